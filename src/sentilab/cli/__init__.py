@@ -1,0 +1,1 @@
+"""Arguments, Hydra, progress and messages."""

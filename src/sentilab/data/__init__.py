@@ -1,0 +1,1 @@
+"""Files and named datasets become a labelled corpus, then parts and folds."""

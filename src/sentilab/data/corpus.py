@@ -1,0 +1,63 @@
+"""A labelled corpus: what every dataset becomes before it is split."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+TRAIN, DEV, TEST = 0, 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Usable rows in file order; the rows of a dev file and then of a test file follow."""
+
+    name: str
+    """For people: a shipped dataset's name, or a file's name without its folder."""
+    source: str
+    """The path or origin that was read."""
+    texts: pa.LargeStringArray
+    classes: tuple[str, ...]
+    labels: NDArray[np.int64]
+    """Indices into `classes`."""
+    source_rows: NDArray[np.int64]
+    """Each row's 0-based place among its file's data rows, before any drop or sampling."""
+    parts: NDArray[np.int64] | None = None
+    """TRAIN, DEV or TEST, where the data brings its own split."""
+    ids: pa.LargeStringArray | None = None
+    groups: NDArray[np.int64] | None = None
+    """Rows with the same number belong together."""
+    folds: NDArray[np.int64] | None = None
+    """0-based folds of the training rows, where the data brings its own; -1 for dev and test rows."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Reason to number of rows."""
+    reading: Mapping[str, str] = field(default_factory=dict)
+    """How the data was read (format, encoding, columns), for display."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def text_ids(self) -> NDArray[np.int64]:
+        """The same number for texts that are identical apart from surrounding white space."""
+        return np.asarray(pc.dictionary_encode(pc.utf8_trim_whitespace(self.texts)).indices, dtype=np.int64)
+
+    @cached_property
+    def content_hash(self) -> str:
+        """Covers everything that a run's results or artifacts take from the data, and not where it was stored."""
+        digest = hashlib.sha256(repr(self.classes).encode())
+        for strings in (self.texts, self.ids):
+            digest.update(b"|")
+            if strings is not None and len(strings):
+                _, offset_buffer, characters = strings.buffers()
+                offsets = np.frombuffer(offset_buffer, np.int64)[strings.offset : strings.offset + len(strings) + 1]
+                digest.update((offsets - offsets[0]).tobytes())
+                digest.update(memoryview(characters)[offsets[0] : offsets[-1]])
+        for numbers in (self.labels, self.source_rows, self.parts, self.groups, self.folds):
+            digest.update(b"|" if numbers is None else b"|" + numbers.astype("<i8").tobytes())
+        return digest.hexdigest()[:32]

@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class SentilabError(Exception):
+    """A fault in the user's options, data or store. The message names the cause and the fix."""

@@ -1,0 +1,1 @@
+"""Fits, scores, top tokens and significance."""

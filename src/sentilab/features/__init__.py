@@ -1,0 +1,1 @@
+"""Texts become token ids, n-gram counts and one fold's weighted matrix."""
