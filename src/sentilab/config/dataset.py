@@ -1,15 +1,145 @@
 """The options of the `dataset` group."""
 
-from pydantic import Field
+import codecs
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from sentilab.config.base import Settings
 
+Scalar = str | int | float | bool | None
 
-class DatasetConfig(Settings):
-    """Where the rows come from and which of them count."""
+DELIMITER_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
-    target: str = Field(alias="_target_")
-    path: str | None = None
-    test_path: str | None = None
-    text: str | int | None = None
-    label: str | int | None = None
+
+def _as_text(value: object) -> object:
+    """Hydra types what looks like a number or a truth value, but names and labels are text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_column(value: object) -> object:
+    return value if type(value) is int else _as_text(value)
+
+
+def _as_tuple(value: object) -> object:
+    if value is None:
+        return ()
+    return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Column = Annotated[str | int, BeforeValidator(_as_column)]
+"""A column's name, or its 0-based number."""
+
+
+class FileOptions(Settings):
+    """How a file becomes a table. None means: find out from the file."""
+
+    sheet: Column | None = None
+    encoding: Text | None = None
+    delimiter: str | None = None
+    header: bool | int | None = None
+    """Whether a row names the columns, or that row's number, from 1."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        try:
+            "".encode(value)
+        except (LookupError, UnicodeError):
+            raise ValueError(f"{value!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
+        return codecs.lookup(value).name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        value = "\t" if value == "\\t" else DELIMITER_NAMES.get(value.lower(), value)
+        if len(value) != 1 or not value.isascii() or value in '"\r\n\0':
+            raise ValueError(f"must be one ASCII character other than a quote, or one of {', '.join(DELIMITER_NAMES)}")
+        return value
+
+    @field_validator("header", mode="before")
+    @classmethod
+    def _truth_or_row(cls, value: object) -> object:
+        if value is not None and not isinstance(value, bool) and not (isinstance(value, int) and value >= 1):
+            raise ValueError("must be true, false, or the number of the header's row, counted from 1")
+        return value
+
+
+class DatasetConfig(FileOptions):
+    """Where the rows come from and which of them count. docs/data.md describes each option."""
+
+    target: str = Field(default="sentilab.data.files.read_files", alias="_target_")
+    args: tuple[tuple[str, Scalar], ...] = ()
+    """Keyword arguments of the target."""
+
+    path: Text | None = None
+    dev_path: Text | None = None
+    test_path: Text | None = None
+
+    text: Annotated[tuple[Column, ...], BeforeValidator(_as_tuple)] = ()
+    label: Column | None = None
+    id: Column | None = None
+    group: Column | None = None
+    fold: Column | None = None
+    split: Column | None = None
+
+    negative_below: float | None = None
+    positive_above: float | None = None
+    label_map: tuple[tuple[Text, Text | None], ...] = ()
+    exclude: Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)] = ()
+    keep_empty: bool = False
+    max_length: int | None = Field(default=None, ge=1)
+    balance: bool = False
+    sample: int | float | None = None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the seed affects which rows are kept."""
+        return self.balance or self.sample is not None
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _argument_pairs(cls, value: Any) -> object:
+        return tuple(value.items()) if isinstance(value, Mapping) else value or ()
+
+    @field_validator("label_map", mode="before")
+    @classmethod
+    def _label_pairs(cls, value: Any) -> object:
+        if isinstance(value, Mapping):
+            return tuple(value.items())
+        # Hydra cannot quote a dict's keys, so a list of OLD:NEW serves for any label.
+        items = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        pairs = [item.rsplit(":", 1) if isinstance(item, str) else item for item in items]
+        if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+            raise ValueError("must pair old labels with new ones, as in [1:bad,2:bad,4:good,5:good]")
+        return tuple((old, None if new in ("", "null") else new) for old, new in pairs)
+
+    @field_validator("sample", mode="before")
+    @classmethod
+    def _count_or_share(cls, value: object) -> object:
+        if value is None or (isinstance(value, float) and 0 < value <= 1):
+            return value
+        if isinstance(value, int | float) and value >= 2 and value % 1 == 0:
+            return int(value)
+        raise ValueError("must be a number of rows (2 or more) or a share of them, such as 0.1")
+
+    @field_serializer("args", "label_map")
+    def _as_mapping(self, pairs: tuple[tuple[str, Scalar], ...]) -> dict[str, Scalar]:
+        return dict(pairs)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        low, high = self.negative_below, self.positive_above
+        if low is not None and high is not None and low > high:
+            raise ValueError(f"dataset.negative_below ({low:g}) must not exceed dataset.positive_above ({high:g})")
+        if self.split is not None and (self.test_path or self.dev_path):
+            raise ValueError("give either dataset.split or dataset.test_path and dataset.dev_path, not both")
+        return self

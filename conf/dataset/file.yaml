@@ -1,0 +1,18 @@
+# Your own file or folder. Whatever is null is found from the file. See docs/data.md.
+_target_: sentilab.data.files.read_files
+path: null
+dev_path: null
+test_path: null
+
+# Columns, by name or by number from 0
+text: null       # one column, or several to join: [title,body]
+label: null
+id: null         # copied into the predictions
+group: null      # rows that share a value stay on one side of every split
+fold: null       # each training row's own fold
+split: null      # train, dev or test
+
+sheet: null      # of a workbook, by name or by number from 0
+encoding: null   # utf-8, cp1252, utf-16...
+delimiter: null  # comma, tab, semicolon, pipe, space or one character
+header: null     # true, false, or the header's row number, from 1
