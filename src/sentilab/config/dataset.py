@@ -105,6 +105,17 @@ class DatasetConfig(FileOptions):
         """Whether the seed affects which rows are kept."""
         return self.balance or self.sample is not None
 
+    @property
+    def has_thresholds(self) -> bool:
+        """Whether the labels are scores to be cut into two classes."""
+        return self.negative_below is not None or self.positive_above is not None
+
+    @property
+    def column_names(self) -> list[str]:
+        """The columns that were given by name, which a file's header must hold."""
+        columns = (*self.text, self.label, self.id, self.group, self.fold, self.split)
+        return [column for column in columns if isinstance(column, str)]
+
     @field_validator("args", mode="before")
     @classmethod
     def _argument_pairs(cls, value: Any) -> object:

@@ -1,36 +1,109 @@
-"""A dataset's options become a corpus."""
+"""A dataset's options become a corpus. The rest of sentilab reads data through this module."""
 
+import inspect
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from pydantic import ValidationError
 
 from sentilab.config.dataset import DatasetConfig
-from sentilab.data.corpus import TEST, TRAIN, Corpus
-from sentilab.data.files import read_table
+from sentilab.data.assembly import assemble
+from sentilab.data.columns import Columns
+from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
+from sentilab.data.files import read_file
+from sentilab.data.labels import canonical_label
+from sentilab.data.limits import MAX_TEXT_LENGTH
+from sentilab.data.names import PART_NAMES
+from sentilab.data.rows import gather_rows, joined_text, one_array
+from sentilab.data.table import Table, from_frame, longer_than
+from sentilab.errors import SentilabError
+
+__all__ = ["canonical_label", "load_corpus", "read_table", "read_unlabelled"]
+
+Column = str | int
 
 
 def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) -> Corpus:
-    """Read the dataset and keep its usable rows."""
-    if frame is not None:
-        tables = [pa.Table.from_pandas(frame)]
-    elif config.path:
-        tables = [read_table(path) for path in (config.path, config.test_path) if path]
-        name = Path(config.path).name
-    else:
-        tables = [resolve_name(config.target)(**dict(config.args))]
-    table = pa.concat_tables(tables)
-    labels = table[config.label or "label"].cast(pa.string())
-    classes = sorted(pc.unique(labels).to_pylist())
-    return Corpus(
-        name=name,
-        source=config.path or name,
-        texts=table[config.text[0] if config.text else "text"].cast(pa.large_string()).combine_chunks(),
-        classes=tuple(classes),
-        labels=np.asarray(pc.index_in(labels, pa.array(classes)), dtype=np.int64),
-        source_rows=np.concatenate([np.arange(len(part)) for part in tables]),
-        parts=np.repeat([TRAIN, TEST], [len(part) for part in tables]) if len(tables) > 1 else None,
-    )
+    """Read a dataset and keep its usable rows. A pandas `frame` stands in for the dataset's own table."""
+    tables = _call_loader(config) if frame is None else {TRAIN: from_frame(frame, "the DataFrame")}
+    for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
+        if path:
+            tables[part] = read_file(path, config, config.column_names)
+    if config.path and frame is None:
+        name = Path(config.path).expanduser().absolute().name
+    return assemble(gather_rows(tables, config), tables, config, seed, name)
+
+
+def read_table(
+    path: str | Path,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: Column | None = None,
+    header: bool | int | None = None,
+) -> pa.Table:
+    """All of a file's rows and columns. Delimited text and workbooks give strings."""
+    return read_file(path, _options(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)).data
+
+
+def read_unlabelled(
+    path: str | Path,
+    *,
+    text: Column | Sequence[Column] | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: Column | None = None,
+    header: bool | int | None = None,
+) -> tuple[pa.Table, pa.LargeStringArray]:
+    """A file's columns, and a text for every row, in order. Messages name options as the flags of `predict`."""
+    options = _options(text=text, encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)
+    try:
+        table = read_file(path, options, [str(column) for column in options.text], labelled=False)
+        columns = Columns(table)
+        numbers = [columns.named(column, "text") for column in options.text] or [columns.find_text([])]
+        texts = joined_text(table, numbers)
+    except SentilabError as error:
+        message = re.sub(r"dataset\.(text|encoding|delimiter|sheet|header)\b", r"--\1", str(error))
+        raise SentilabError(message.replace("dataset.path", "--input")) from None
+    if (too_long := longer_than(texts, MAX_TEXT_LENGTH)).any():
+        raise SentilabError(
+            f"Text {too_long.argmax() + 1:,} of {path} is longer than the limit of {MAX_TEXT_LENGTH:,} characters. "
+            "Shorten it."
+        )
+    return table.data, one_array(texts)
+
+
+def _options(**values: Any) -> DatasetConfig:
+    try:
+        return DatasetConfig(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SentilabError(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _call_loader(config: DatasetConfig) -> dict[int, Table]:
+    """The tables that `_target_` returns, by part. It gets `args`, and the whole config if it asks for it."""
+    arguments: dict[str, object] = dict(config.args)
+    try:
+        loader = resolve_name(config.target)
+        signature = inspect.signature(loader)
+        if "config" in signature.parameters:
+            arguments["config"] = config
+        signature.bind(**arguments)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise SentilabError(
+            f"Cannot call dataset._target_={config.target}: {error}. "
+            "It must be module.function, importable from here, and take the keys of dataset.args."
+        ) from None
+    result = loader(**arguments)
+    by_part = result if isinstance(result, Mapping) else {"train": result}
+    if not by_part.keys() <= PART_NAMES.keys() or TRAIN not in map(PART_NAMES.get, by_part):
+        raise SentilabError(f"{config.target} must return a DataFrame, or a dict of them under train, dev and test.")
+    return {
+        PART_NAMES[part]: table if isinstance(table, Table) else from_frame(table, f"the result of {config.target}")
+        for part, table in by_part.items()
+    }

@@ -1,0 +1,151 @@
+"""Rows become a corpus: the unusable ones are dropped, each for one reason, and what is left is checked."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sentilab.config.dataset import DatasetConfig
+from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
+from sentilab.data.labels import (
+    REASONS,
+    TOO_MANY_REMEDY,
+    Labels,
+    canonical_label,
+    check_class_count,
+    natural_order,
+    read_labels,
+)
+from sentilab.data.limits import MAX_TEXT_LENGTH
+from sentilab.data.rows import Rows, one_array
+from sentilab.data.selection import Numbers, balanced, sampled
+from sentilab.data.table import Table, is_blank, longer_than
+from sentilab.data.wording import counted, exclusion, listed, shown
+from sentilab.errors import SentilabError
+
+_PART_WORDS = {TRAIN: "training", DEV: "dev", TEST: "test"}
+
+
+def assemble(rows: Rows, tables: Mapping[int, Table], config: DatasetConfig, seed: int, name: str) -> Corpus:
+    """Apply the options that every dataset has."""
+    source = tables[TRAIN].source
+    where = f"column {shown(rows.columns['label'])} of {source}"
+    labels = read_labels(rows.cells["label"], config, where)
+    dropped = Counter(rows.dropped)
+    kept = _usable(rows, labels, config, dropped)
+    _check(rows, labels, kept, +dropped, source, where)
+    kept = _thinned(kept, labels.codes, rows.parts, config, seed, dropped)
+    cells = rows.cells if len(kept) == len(rows.cells) else rows.cells.filter(np.isin(np.arange(len(rows.cells)), kept))
+    used, codes = np.unique(labels.codes[kept], return_inverse=True)
+    parts = rows.parts[kept]
+    return Corpus(
+        name=name,
+        source=source,
+        texts=one_array(cells["text"]),
+        classes=tuple(labels.classes[code] for code in used),
+        labels=codes.astype(np.int64),
+        source_rows=rows.source_rows[kept],
+        parts=parts if (parts != TRAIN).any() else None,
+        ids=cells["id"].combine_chunks() if "id" in rows.columns else None,
+        groups=_groups(cells["group"]) if "group" in rows.columns else None,
+        folds=_folds(cells["fold"], parts, source) if "fold" in rows.columns else None,
+        dropped=dict(+dropped),
+        reading=_reading(tables, rows) | labels.notes,
+    )
+
+
+def _usable(rows: Rows, labels: Labels, config: DatasetConfig, dropped: Counter[str]) -> Numbers:
+    texts = rows.cells["text"]
+    faults = {} if config.keep_empty else {"no text": is_blank(texts)}
+    faults |= {reason: labels.codes == code for code, reason in REASONS.items()}
+    if config.max_length is not None:
+        faults[f"longer than {config.max_length:,} characters"] = longer_than(texts, config.max_length)
+    keep = np.ones(len(texts), bool)
+    for reason, is_faulty in faults.items():
+        dropped[reason] += int((keep & is_faulty).sum())
+        keep &= ~is_faulty
+    if (too_long := keep & longer_than(texts, MAX_TEXT_LENGTH)).any():
+        raise SentilabError(
+            f"The text of data row {rows.source_rows[too_long.argmax()] + 1:,} is longer than the limit of "
+            f"{MAX_TEXT_LENGTH:,} characters. Leave such texts out with dataset.max_length={MAX_TEXT_LENGTH}."
+        )
+    return np.flatnonzero(keep)
+
+
+def _check(rows: Rows, labels: Labels, kept: Numbers, dropped: Counter[str], source: str, where: str) -> None:
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
+    aside = f" Rows dropped: {reasons}." if reasons else ""
+    parts, codes = rows.parts[kept], labels.codes[kept]
+    for part in sorted({TRAIN, *np.unique(rows.parts).tolist()}):
+        if not (parts == part).any():
+            raise SentilabError(
+                f"No usable {_PART_WORDS[part]} rows are left, with the text from column {shown(rows.columns['text'])} "
+                f"and the label from {where}.{aside} Check the data and the dataset options."
+            )
+    trained = np.unique(codes[parts == TRAIN])
+    if len(trained) == 1:
+        raise SentilabError(
+            f"There is only one class to train on, {shown(labels.classes[trained[0]])}, in {where}.{aside} "
+            "Add rows of another class, or set dataset.label to another column."
+        )
+    check_class_count(len(trained), where.capitalize()[0] + where[1:])
+    if len(trained) > max(20, (parts == TRAIN).sum() // 2):
+        raise SentilabError(
+            f"Most labels in {where} occur only once: there are {len(trained):,} "
+            f"in {counted(int((parts == TRAIN).sum()), 'row')}. {TOO_MANY_REMEDY}"
+        )
+    for part in (DEV, TEST):
+        if unseen := [labels.classes[code] for code in np.setdiff1d(codes[parts == part], trained)]:
+            raise SentilabError(
+                f"The {_PART_WORDS[part]} rows have labels that no training row has: {listed(unseen)}. The training "
+                f"labels are {listed([labels.classes[code] for code in trained])}. Rename them with "
+                f"dataset.label_map=[OLD:NEW], or leave them out with {exclusion(unseen[:8])}."
+            )
+
+
+def _thinned(
+    kept: Numbers, codes: Numbers, parts: Numbers, config: DatasetConfig, seed: int, dropped: Counter[str]
+) -> Numbers:
+    rng = np.random.default_rng(seed)
+    if config.balance:
+        keep = balanced(codes[kept], parts[kept], rng)
+        dropped["balancing"], kept = int((~keep).sum()), kept[keep]
+    if config.sample is not None:
+        keep = sampled(codes[kept], parts[kept], config.sample, rng)
+        dropped["sampling"], kept = int((~keep).sum()), kept[keep]
+    return kept
+
+
+def _groups(cells: pa.ChunkedArray) -> NDArray[np.int64]:
+    # A column of whole numbers with gaps is saved as 7.0, perhaps in only one of the files.
+    names = pc.replace_substring_regex(cells.combine_chunks(), r"^(-?\d+)\.0+$", r"\1")
+    groups = np.array(pc.dictionary_encode(names).indices, np.int64)
+    alone = is_blank(names)  # Rows without a group have nothing in common.
+    groups[alone] = groups.max() + 1 + np.arange(alone.sum())
+    return np.unique(groups, return_inverse=True)[1].astype(np.int64)
+
+
+def _folds(cells: pa.ChunkedArray, parts: Numbers, source: str) -> NDArray[np.int64]:
+    encoded = pc.dictionary_encode(cells.filter(parts == TRAIN).combine_chunks())
+    keys = [canonical_label(value) for value in encoded.dictionary.to_pylist()]
+    if "" in keys or len(set(keys)) < 2:
+        raise SentilabError(
+            f"The fold column of {source} holds {listed(keys)}, but needs a value in every training row, "
+            "and two folds or more. Fill it in, or leave dataset.fold out."
+        )
+    numbers = {key: number for number, key in enumerate(sorted(set(keys), key=natural_order))}
+    folds = np.full(len(parts), -1, np.int64)
+    folds[parts == TRAIN] = np.array([numbers[key] for key in keys])[np.asarray(encoded.indices)]
+    return folds
+
+
+def _reading(tables: Mapping[int, Table], rows: Rows) -> dict[str, str]:
+    reading = dict(tables[TRAIN].reading) | {f"{role} column": names for role, names in rows.columns.items()}
+    for part in sorted(tables.keys() - {TRAIN}):
+        table = tables[part]
+        differences = [f"{key}: {value}" for key, value in table.reading.items() if reading.get(key) != value]
+        reading[f"{_PART_WORDS[part]} file"] = table.source + (f" ({'; '.join(differences)})" if differences else "")
+    return reading

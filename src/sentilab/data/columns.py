@@ -1,0 +1,179 @@
+"""Which column is the text and which the label: found where that is clear, and asked for otherwise."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.data.names import BOOKKEEPING_NAMES, LABEL_NAMES, TEXT_NAMES, last_word, name_key
+from sentilab.data.table import Table, as_strings
+from sentilab.data.wording import shown, typable
+from sentilab.errors import SentilabError
+
+_SAMPLED_ROWS = 2000
+_LISTED_COLUMNS = 30
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+_NOT_PROSE = re.compile(r"[\W\d_]*|https?://\S*|\S*\d\S*|[\[{].*[\]}]|.{0,16}\d\d:\d\d.{0,16}", re.ASCII | re.DOTALL)
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{1,2} \w{3,9} \d{4}|.{0,16}\d\d:\d\d.{0,16}")
+
+
+@dataclass(frozen=True)
+class _Profile:
+    """What a sample of one column's cells looks like."""
+
+    values: list[str]
+    """The cells that hold something."""
+    rows: int
+
+    @cached_property
+    def distinct(self) -> int:
+        return len({value.casefold() for value in self.values})
+
+    @property
+    def is_numeric(self) -> bool:
+        return self._mostly(_NUMBER.fullmatch)
+
+    @cached_property
+    def is_label(self) -> bool:
+        """Whether it is mostly filled, with a few short values."""
+        is_few = 2 <= self.distinct <= max(3, len(self.values) // 2)
+        is_short = self._mostly(lambda value: len(value) <= 60 and not _DATE.fullmatch(value))
+        return is_few and is_short and 2 * len(self.values) > self.rows
+
+    @cached_property
+    def prose(self) -> float:
+        """The mean bytes of words in a row: 0 for numbers, codes, dates and addresses."""
+        words = [value for value in self.values if not value.isascii() or not _NOT_PROSE.fullmatch(value)]
+        return sum(len(value.encode()) for value in words) / self.rows if 2 * len(words) > len(self.values) else 0
+
+    def _mostly(self, test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(value)) for value in self.values) > len(self.values)
+
+
+class Columns:
+    """A table's columns, each known by its number."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.names: list[str] = table.data.column_names
+        self._profiles: dict[int, _Profile] = {}
+
+    def lookup(self, wanted: str | int) -> int | None:
+        """The column of this name, whatever its case, or else of this number."""
+        if str(wanted) in self.names:
+            return self.names.index(str(wanted))
+        alike = [number for number, name in enumerate(self.names) if name_key(name) == name_key(str(wanted))]
+        if len(alike) == 1:
+            return alike[0]
+        is_number = re.fullmatch(r"-?[0-9]{1,9}", str(wanted)) and -len(self.names) <= int(wanted) < len(self.names)
+        return int(wanted) % len(self.names) if is_number else None
+
+    def named(self, wanted: str | int, option: str) -> int:
+        """The column that an option names."""
+        number = self.lookup(wanted)
+        if number is None:
+            raise SentilabError(
+                f"{self.table.source} has no column {wanted!r}. {self.listing()}\n"
+                f"Set dataset.{option} to one of these names or numbers."
+            )
+        return number
+
+    def find_text(self, taken: Sequence[int]) -> int:
+        """The text column, among those that have no other role."""
+        free = [number for number in range(len(self.names)) if number not in taken]
+        found = self._text_candidates(free)
+        if len(found) != 1:
+            raise self._unclear("text", found or sorted(free, key=lambda number: -self._profile(number).prose))
+        return found[0]
+
+    def find_label(self, taken: Sequence[int], numeric: bool) -> int:
+        """The label column, among those that have no other role. Thresholds need a `numeric` one."""
+        free = [number for number in range(len(self.names)) if number not in taken]
+        if not free:
+            raise SentilabError(
+                f"{self.table.source} has no column for the label. {self.listing()}\nIf that is wrong, set "
+                "dataset.delimiter or dataset.header. To classify unlabelled texts, use sentilab predict."
+            )
+        found = self._label_candidates([n for n in free if self._profile(n).is_numeric] or free if numeric else free)
+        if len(found) != 1:
+            raise self._unclear("label", found or free)
+        return found[0]
+
+    def listing(self) -> str:
+        """Each column's number, name and first values."""
+        lines = ["Its columns are:"]
+        for number, name in enumerate(self.names[:_LISTED_COLUMNS]):
+            samples = ", ".join(shown(value, 30) for value in list(dict.fromkeys(self._profile(number).values))[:3])
+            lines.append(
+                f"  {number}" + (f" {shown(name)}" if name != str(number) else "") + f": {samples or '(empty)'}"
+            )
+        if len(self.names) > _LISTED_COLUMNS:
+            lines.append(f"  and {len(self.names) - _LISTED_COLUMNS:,} more")
+        return "\n".join(lines)
+
+    def _text_candidates(self, free: list[int]) -> list[int]:
+        if exact := self._called(free, TEXT_NAMES[0], name_key):
+            return exact
+        called = self._called(free, frozenset().union(*TEXT_NAMES), last_word)
+        # "review" can also be the name of a score, or of a label.
+        found = [number for number in called if self._profile(number).prose or not self._profile(number).values]
+        varied = [number for number in found if not self._profile(number).is_label]
+        if varied:
+            return varied
+        labels = self._called(free, LABEL_NAMES[0] | LABEL_NAMES[1], name_key)
+        worded = [number for number in free if number not in labels and self._profile(number).prose]
+        worded = [number for number in worded if not self._profile(number).is_label] or worded
+        longest = max((self._profile(number).prose for number in worded), default=0)
+        return [number for number in worded if 2 * self._profile(number).prose > longest] or free[
+            : len(self.names) == 1
+        ]
+
+    def _label_candidates(self, free: list[int]) -> list[int]:
+        for names in LABEL_NAMES[:2]:
+            if exact := self._called(free, names, name_key):
+                return exact
+        plausible = [number for number in free if last_word(self.names[number]) not in BOOKKEEPING_NAMES]
+        few = [number for number in plausible if self._profile(number).is_label]
+        for names in LABEL_NAMES[:2]:
+            if called := self._called(few, names, last_word):
+                return called
+        if called := self._called([n for n in plausible if self._profile(n).values], LABEL_NAMES[2], last_word):
+            # A rating or a category is often there beside the real label.
+            return called + [number for number in few if number not in called and self._profile(number).distinct <= 3]
+        filled = [number for number in plausible if 2 * len(self._profile(number).values) > self._profile(number).rows]
+        return few or (filled if len(filled) == 1 else [])
+
+    def _called(self, numbers: list[int], names: frozenset[str], key: Callable[[str], str]) -> list[int]:
+        return [number for number in numbers if key(re.sub(r" \(\d+\)$", "", self.names[number])) in names]
+
+    def _unclear(self, option: str, candidates: list[int]) -> SentilabError:
+        overrides = [f"dataset.{option}={typable(self.names[number], number)}" for number in candidates[:3]]
+        return SentilabError(
+            f"It is not clear which column of {self.table.source} holds the {option}. {self.listing()}\n"
+            f"Choose by name or number, as in {' or '.join(overrides) or f'dataset.{option}=0'}."
+        )
+
+    @cached_property
+    def _sampled_rows(self) -> list[int]:
+        # From all over the table, which may be sorted by label. The seed is fixed, so the choice never varies.
+        rows = len(self.table.data)
+        return sorted(np.random.default_rng(0).choice(rows, min(rows, _SAMPLED_ROWS), replace=False).tolist())
+
+    def _profile(self, number: int) -> _Profile:
+        if number not in self._profiles:
+            self._profiles[number] = _Profile(self._sample(number), max(1, len(self._sampled_rows)))
+        return self._profiles[number]
+
+    def _sample(self, number: int) -> list[str]:
+        # A mask, because `take` would first join all of the column's chunks.
+        mask = np.zeros(len(self.table.data), bool)
+        mask[self._sampled_rows] = True
+        try:
+            cells = as_strings(self.table.data.column(number).filter(mask))
+        except pa.ArrowException:
+            return []
+        return [cell for cell in pc.utf8_slice_codeunits(cells, 0, 500).to_pylist() if cell]

@@ -1,0 +1,46 @@
+"""What people call their columns and parts."""
+
+import re
+import unicodedata
+
+from sentilab.data.corpus import DEV, TEST, TRAIN
+
+PART_NAMES = {
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], DEV),
+    **dict.fromkeys(["test", "testing"], TEST),
+}
+
+# Each list runs from the surest names to the least sure.
+TEXT_NAMES = [
+    frozenset(names.split())
+    for names in (
+        "text texts",
+        "review reviews sentence sentences tweet tweets comment comments message messages content body document "
+        "utterance phrase feedback sms post article texte texto testo tekst metin yorum текст отзыв 文本 评论 本文",
+    )
+]
+LABEL_NAMES = [
+    frozenset(names.split())
+    for names in (
+        "label labels",
+        "sentiment polarity target class classes y sentimiento sentimento etiqueta etiket метка 标签 ラベル",
+        "category rating ratings score stars star overall emotion intent topic",
+    )
+]
+# Such columns have few values, but are never the label unless the user says so.
+BOOKKEEPING_NAMES = frozenset(
+    ["id", "index", "idx", "split", "set", "fold", "date", "time", "year", "url", "file", "lang", "language"]
+)
+KNOWN_NAMES = frozenset().union(*TEXT_NAMES, *LABEL_NAMES, BOOKKEEPING_NAMES)
+
+
+def name_key(name: str) -> str:
+    """A column's name, whatever its case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def last_word(name: str) -> str:
+    """The noun of a compound name: "text" for reviewText, review_text and "Review Text (2)"."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return name_key(words[-1]) if words else ""

@@ -1,0 +1,42 @@
+"""Seeded balancing and sampling. Rows keep their order."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int64]
+
+
+def balanced(labels: Numbers, parts: Numbers, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Which rows stay when, within each part, every class is sampled down to the smallest."""
+    strata, stratum_parts, sizes = _strata(labels, parts)
+    quotas = np.array([sizes[stratum_parts == part].min() for part in stratum_parts])
+    return _draw(strata, sizes, quotas, rng)
+
+
+def sampled(labels: Numbers, parts: Numbers, size: float, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """Which rows stay in a sample of `size` rows, or of that share, with the classes and parts in proportion."""
+    strata, _, sizes = _strata(labels, parts)
+    wanted = min(len(labels), round(size * len(labels) if size <= 1 else size))
+    shares = sizes * wanted / len(labels)
+    quotas = np.maximum(1, shares.astype(np.int64))  # No class vanishes.
+    while quotas.sum() < wanted:
+        quotas[np.argmax(shares - quotas)] += 1
+    while quotas.sum() > wanted and quotas.max() > 1:
+        quotas[np.argmax(quotas)] -= 1
+    return _draw(strata, sizes, quotas, rng)
+
+
+def _strata(labels: Numbers, parts: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """Each row's stratum, and each stratum's part and size."""
+    classes = labels.max() + 1
+    keys, strata, sizes = np.unique(parts * classes + labels, return_inverse=True, return_counts=True)
+    return strata, keys // classes, sizes
+
+
+def _draw(strata: Numbers, sizes: Numbers, quotas: Numbers, rng: np.random.Generator) -> NDArray[np.bool_]:
+    shuffled = rng.permutation(len(strata))
+    order = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    ranks = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    keep = np.zeros(len(strata), bool)
+    keep[order[ranks < np.repeat(quotas, sizes)]] = True
+    return keep
