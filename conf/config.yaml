@@ -1,0 +1,64 @@
+# Later entries win. The values below come first, so that each choice holds only what is special to it.
+defaults:
+  - _self_
+  - dataset/common/options
+  - dataset: rt_snippets
+  - vectorizer: binary_bigrams
+  - tokenizer: word
+  - model: nb_logreg
+  - cv: kfold
+  - experiment: null
+  - override hydra/sweeper: planned
+  - override hydra/launcher: shared
+  - override hydra/help: sentilab
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+tokenizer:
+  lowercase: true
+  strip_accents: false
+  strip_html: false
+  keep_punctuation: true
+  stop_words: null
+  drop: []
+  stem: null
+  mark_negation: false
+  last_words: null
+  characters: false
+
+vectorizer:
+  ngram_range: [1, 1]
+  min_df: 1
+  max_df: 1.0
+  max_features: null
+
+views: null
+
+cv:
+  dev_size: 0
+  test_size: 0.2
+  train_size: null
+  group_duplicates: true
+  refit: train
+
+seed: 0
+n_jobs: null
+metric: f1_macro
+top_tokens: 20
+
+tracking:
+  uri: null
+  experiment: null
+  run_name: null
+  tags: {}
+  rerun: false
+  save_model: true
+  log_texts: null
+
+hydra:
+  # One run is a sweep of one, so it is checked, resumed and reported in the same way.
+  mode: MULTIRUN
+  output_subdir: null
+  job:
+    name: sentilab
+    chdir: false

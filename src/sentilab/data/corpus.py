@@ -42,6 +42,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def nbytes(self) -> int:
+        return int(self.texts.nbytes) + 48 * len(self)
+
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
         """The same number for texts that are identical apart from surrounding white space."""

@@ -1,0 +1,3 @@
+# One validation split inside the training part.
+validation_size: 0.2
+repeats: 1

@@ -1,0 +1,2 @@
+folds: 5
+repeats: 10

@@ -1,0 +1,2 @@
+_target_: hydra_plugins.sentilab_sweeps.PlannedSweeper
+params: null

@@ -1,0 +1,9 @@
+_target_: sentilab.models.margins.LinearSVM
+C: 1.0
+class_weight: null
+fit_intercept: true
+tol: null
+max_iter: 1000
+penalty: l2
+loss: squared_hinge
+calibrate: false

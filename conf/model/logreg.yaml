@@ -1,0 +1,7 @@
+_target_: sentilab.models.margins.LogReg
+C: 1.0
+class_weight: null
+fit_intercept: true
+tol: null
+max_iter: 1000
+l1_ratio: 0

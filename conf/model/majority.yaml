@@ -1,0 +1,1 @@
+_target_: sentilab.models.naive_bayes.Majority

@@ -1,0 +1,10 @@
+_target_: sentilab.models.margins.NBSVM
+C: 1.0
+class_weight: null
+fit_intercept: true
+tol: null
+max_iter: 1000
+alpha: 1.0
+beta: 0.25
+unit_rows: false
+calibrate: false

@@ -1,0 +1,3 @@
+# @package model
+# Chosen for you when model._target_ is given alone, so that no other model lends its options.
+_target_: ???

@@ -1,0 +1,1 @@
+_target_: sentilab.features.splitters.whitespace

@@ -1,0 +1,2 @@
+weighting: binary
+ngram_range: [1, 2]

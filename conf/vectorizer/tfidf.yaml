@@ -1,0 +1,2 @@
+weighting: tfidf
+sublinear_tf: false

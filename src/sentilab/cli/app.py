@@ -1,0 +1,97 @@
+"""The Hydra application, and the little that must happen to its arguments before Hydra reads them."""
+
+import argparse
+import os
+import sys
+from typing import Any
+
+import hydra
+from hydra._internal.utils import get_args_parser
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.plugins import Plugins
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+
+from sentilab import __version__
+from sentilab.cli import launch
+from sentilab.cli.main import COMMANDS
+from sentilab.errors import SentilabError
+from sentilab.sweeps.composing import CONFIG_DIR, CONFIG_ERRORS, config_error, put_first, suggestion
+from sentilab.sweeps.overrides import key_of, parse, tidy
+from sentilab.tracking.location import redact
+
+
+def main(arguments: list[str]) -> None:
+    if "--version" in arguments:
+        print(f"sentilab {__version__}")
+        return
+    _mend_argparse()
+    launch.remember_command(arguments)
+    arguments = [argument for argument in arguments if not _moved_to_environment(argument)]
+    flags = get_args_parser().parse_intermixed_args(arguments)
+    overrides = _overrides(flags)
+    if flags.config_dir is not None:
+        _prefer(flags.config_dir)
+    sys.argv = ["sentilab", *overrides, *(argument for argument in arguments if argument not in flags.overrides)]
+    # So that Hydra raises its errors, to be worded here, and does not print them with a traceback.
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    try:
+        hydra.main(str(CONFIG_DIR), "config", version_base="1.3")(launch.run_job)()
+    except CONFIG_ERRORS as error:
+        raise config_error(error) from None
+
+
+def _overrides(flags: argparse.Namespace) -> list[str]:
+    for word in flags.overrides:
+        if "=" not in word and not word.startswith("~"):
+            hint = suggestion(word, COMMANDS) or f" To run on a file: sentilab dataset=file dataset.path={word}"
+            raise SentilabError(f"{word!r} is neither a command nor an option such as model=logreg.{hint}")
+    is_study = any(key_of(override) == "experiment" for override in flags.overrides)
+    overrides = tidy(flags.overrides, sweeping=flags.multirun or is_study)
+    for override in overrides:
+        if parse(override).is_sweep_override() and not (flags.multirun or is_study):
+            raise SentilabError(f"{override} has several values. Add -m to run each, or write one list as [a,b].")
+    only_shows = flags.cfg or flags.help or flags.hydra_help or flags.info or flags.shell_completion
+    if only_shows or flags.config_path or flags.config_name or "hydra.mode=RUN" in overrides:
+        return overrides
+    return [_deferred(override) for override in overrides]
+
+
+def _deferred(override: str) -> str:
+    """As a sweep over one value, which Hydra leaves to the sweeper.
+
+    Hydra would apply it to the default choices, and refuse an option that only a swept choice has.
+    """
+    key, _, value = override.partition("=")
+    parsed = parse(override)
+    if parsed.is_sweep_override() or parsed.is_hydra_override() or key[0] in "+~" or key in launch.GROUP_KEYS:
+        return override
+    return f"{key}=choice({value or parsed.get_value_element_as_str() or repr('')})"
+
+
+def _moved_to_environment(argument: str) -> bool:
+    """Hydra and its launchers write overrides to files, so an address with a password never becomes one."""
+    key, _, value = argument.partition("=")
+    if key != "tracking.uri" or redact(value) == value:
+        return False
+    os.environ["MLFLOW_TRACKING_URI"] = value.strip("'\"")
+    return True
+
+
+def _prefer(folder: str) -> None:
+    class UserConfigsFirst(SearchPathPlugin):
+        def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+            put_first(search_path, folder)
+
+    Plugins.instance().register(UserConfigsFirst)
+    sys.path.append(os.path.abspath(folder))  # noqa: PTH100
+
+
+def _mend_argparse() -> None:
+    """Python 3.14 checks each help text as it is added, and one of Hydra 1.3's is not a string."""
+    check: Any = getattr(argparse.ArgumentParser, "_check_help", None)
+    if check is not None:
+        setattr(  # noqa: B010
+            argparse.ArgumentParser,
+            "_check_help",
+            lambda self, action: isinstance(action.help, str) and check(self, action),
+        )

@@ -1,0 +1,11 @@
+"""`sentilab ui`"""
+
+from sentilab.cli.arguments import command_parser, open_store
+from sentilab.tracking.ui import serve_ui
+
+
+def main(arguments: list[str]) -> None:
+    parser = command_parser("ui", "Open the MLflow UI on this store, for this machine only.", finds_runs=False)
+    parser.add_argument("--port", type=int, default=5000, help="default: 5000")
+    options = parser.parse_args(arguments)
+    serve_ui(open_store(options), options.port, lambda message: print(message, flush=True))

@@ -1,0 +1,156 @@
+"""Texts become token sequences in stages: clean, split, map each distinct token, then work on sequences."""
+
+import html
+import re
+import string
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sentilab.config.features import TokenizerConfig
+from sentilab.errors import SentilabError
+from sentilab.features import lexicon
+from sentilab.features.sequences import Sequences, offsets_of
+from sentilab.features.splitters import WITHIN_CHUNKS, Splitter
+from sentilab.targets import load_target
+from sentilab.workers import parallel_map
+
+NEGATED = "_NEG"
+_CLAUSE_ENDS = tuple(".:;!?。！？")
+_TAG = re.compile(r"<(?:/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?|!--[^<>]*--)>")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+# The accents of Latin, Greek and Cyrillic. In other scripts combining marks are vowels, and must stay.
+_ACCENT = re.compile("[\u0300-\u036f]")
+# Bounds the Python strings that are alive at once.
+_CHARACTERS_A_SLICE = 2_000_000
+
+
+class Tokenizer:
+    def __init__(self, config: TokenizerConfig) -> None:
+        self.config = lexicon.with_stop_list(config)
+        self.splitter: Splitter = load_target(config.target)
+        self._stem = lexicon.stemmer(config.stem) if config.stem else None
+        self._check_splitter()
+        self._stopped = self._as_tokens(tuple(self.config.stop_words or ()))
+        self._dropped = self._as_tokens(config.drop)
+        self._maps_tokens = bool(
+            self._stopped or self._dropped or self._stem or config.strip_accents or not config.keep_punctuation
+        )
+
+    def __call__(self, texts: pa.LargeStringArray, processes: int = 1) -> Sequences:
+        config = self.config
+        if config.strip_html:
+            texts = pa.array(map(strip_html, texts.to_pylist()), pa.large_string())
+        sequences = self._split(texts, processes)
+        negated = _in_negation(sequences) if config.mark_negation else None
+        if self._maps_tokens or negated is not None:
+            sequences = self._map(sequences, negated)
+        if config.last_words:
+            sequences = sequences.tails(config.last_words)
+        return _spell(sequences) if config.characters else sequences
+
+    def _split(self, texts: pa.LargeStringArray, processes: int) -> Sequences:
+        if self.splitter in WITHIN_CHUNKS:
+            lists = pc.ascii_split_whitespace(texts)
+            chunks, offsets = lists.values.dictionary_encode(), lists.offsets.to_numpy().astype(np.int64)
+            processes = 1
+        else:
+            chunks, offsets = texts.dictionary_encode(), np.arange(len(texts) + 1)
+        distinct = chunks.dictionary
+        step = max(1, len(distinct) * _CHARACTERS_A_SLICE // max(1, distinct.nbytes))
+        slices = [slice(start, start + step) for start in range(0, max(1, len(distinct)), step)]
+        workers = processes if min(processes, len(slices)) > 1 else 0
+        pieces = Sequences.join(parallel_map(_split_slice, (self, distinct), slices, workers))
+        return Sequences([], chunks.indices.to_numpy(), offsets).substitute(pieces)
+
+    def _map(self, sequences: Sequences, negated: NDArray[np.bool_] | None) -> Sequences:
+        replacements = [self._replacement(token) for token in sequences.tokens]
+        if negated is not None:
+            ids = np.where(negated, sequences.ids + len(replacements), sequences.ids)
+            replacements += [[token + NEGATED for token in tokens] for tokens in replacements]
+            sequences = Sequences([], ids, sequences.offsets)
+        return sequences.substitute(Sequences.of(replacements))
+
+    def _replacement(self, token: str) -> list[str]:
+        if self.config.strip_accents:
+            token = strip_accents(token)
+        key = _match_key(token)
+        if key in self._stopped or key in self._dropped or (not self.config.keep_punctuation and is_punctuation(token)):
+            return []
+        if self._stem:
+            # NLTK's stemmers lower-case, so give the capitals back to the letters that they kept.
+            stem = self._stem(token)
+            token = token[: len(stem)] if token.lower().startswith(stem) else stem
+        # Users name what they saw among the top tokens, which may be a stem.
+        return [token] if token and _match_key(token) not in self._dropped else []
+
+    def _as_tokens(self, words: tuple[str, ...]) -> frozenset[str]:
+        """What this tokenizer makes of the words: "it's" may be one token, or "it" and "'s"."""
+        tokens = set(words)
+        for word in words:
+            tokens.update(piece for piece in self.splitter(word) if not is_punctuation(piece))
+        return frozenset(_match_key(strip_accents(token) if self.config.strip_accents else token) for token in tokens)
+
+    def _check_splitter(self) -> None:
+        try:
+            tokens = self.splitter("a short text")
+        except TypeError:
+            tokens = None
+        if not isinstance(tokens, list | tuple) or not all(isinstance(token, str) for token in tokens):
+            raise SentilabError(f"{self.config.target} must be a function from a string to a list of strings.")
+
+
+def _split_slice(shared: tuple[Tokenizer, pa.LargeStringArray], rows: slice) -> Sequences:
+    tokenizer, chunks = shared
+    strings = chunks[rows].to_pylist()
+    return Sequences.of(
+        list(map(tokenizer.splitter, map(str.lower, strings) if tokenizer.config.lowercase else strings))
+    )
+
+
+def _match_key(token: str) -> str:
+    return token.lower().replace("’", "'")
+
+
+def strip_html(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub(" ", text))
+
+
+def strip_accents(token: str) -> str:
+    if token.isascii():
+        return token
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", token)))
+
+
+def is_punctuation(token: str) -> bool:
+    return all(mark in string.punctuation or unicodedata.category(mark).startswith("P") for mark in token)
+
+
+def _in_negation(sequences: Sequences) -> NDArray[np.bool_]:
+    """Which tokens stand between a negation and the end of its clause (Das and Chen, 2001)."""
+    keys = [_match_key(token) for token in sequences.tokens]
+
+    def where(flags: list[bool]) -> NDArray[np.bool_]:
+        return np.array(flags, np.bool_)[sequences.ids]
+
+    negates = where([key in lexicon.NEGATORS or key.endswith("n't") for key in keys])
+    # `punct` makes three tokens of "don't".
+    negates[1:] |= where([key == "t" for key in keys])[1:] & where([key == "'" for key in keys])[:-1]
+    closes = where([key.endswith(_CLAUSE_ENDS) for key in keys])
+    closes[sequences.offsets[1:][sequences.lengths > 0] - 1] = True
+    places = np.arange(1, len(negates) + 1)
+    is_open = np.maximum.accumulate(places * negates) > np.maximum.accumulate(places * closes)
+    negated = np.zeros_like(negates)
+    negated[1:] = is_open[:-1]
+    return negated & ~where([key.endswith(_CLAUSE_ENDS) and is_punctuation(key) for key in keys])
+
+
+def _spell(words: Sequences) -> Sequences:
+    """Characters, with a space before, between and after the words."""
+    has_words = words.lengths > 0
+    ids = np.insert(words.ids, words.offsets[:-1][has_words], len(words.tokens))
+    padded = Sequences([], ids, offsets_of(words.lengths + has_words))
+    return padded.substitute(Sequences.of([*(token + " " for token in words.tokens), " "]))

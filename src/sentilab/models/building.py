@@ -1,0 +1,89 @@
+"""From a model's config to a checked estimator, and from that to a fitted model."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.base import clone
+
+from sentilab.config.run import ModelConfig
+from sentilab.data.labels import canonical_label
+from sentilab.errors import SentilabError
+from sentilab.models.base import LinearClassifier
+from sentilab.models.fitted import ForeignModel, Model
+from sentilab.models.training import Training
+from sentilab.targets import load_target
+
+FOREIGN_COST = 16
+
+
+def build_estimator(config: ModelConfig, seed: int, classes: Sequence[str]) -> Any:
+    """An estimator that is to be fitted on class numbers."""
+    arguments = config.arguments
+    if isinstance(arguments.get("class_weight"), dict):
+        arguments["class_weight"] = _by_class_number(arguments["class_weight"], classes)
+    try:
+        estimator = _instantiate({"_target_": config.target, **arguments})
+        if not all(hasattr(estimator, method) for method in ("fit", "predict", "get_params")) or _regresses(estimator):
+            raise SentilabError(
+                f"{config.target} is not a scikit-learn classifier: it needs fit, predict and get_params."
+            )
+        if "random_state" not in arguments:
+            nested = (
+                key for key, value in estimator.get_params().items() if key.endswith("__random_state") and value is None
+            )
+            estimator.set_params(**dict.fromkeys({"random_state", *nested} & estimator.get_params().keys(), seed))
+        if isinstance(estimator, LinearClassifier):
+            estimator.check()
+        elif hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
+    except (TypeError, ValueError) as error:
+        raise SentilabError(re.sub(r"The '(\w+)' parameter of \w+", r"model.\1", str(error))) from error
+    if config.calibrate and not (isinstance(estimator, LinearClassifier) and estimator.link is None):
+        raise SentilabError("model.calibrate is for linear_svm and nbsvm, whose scores are not probabilities.")
+    return estimator
+
+
+def fit_model(estimator: Any, training: Training) -> Model:
+    n_classes = len(training.class_sizes)
+    if isinstance(estimator, LinearClassifier):
+        return estimator.learn(training, range(n_classes))
+    # A copy, since the fold's matrix serves other models and this one may write to it.
+    fitted = clone(estimator)
+    fitted.fit(training.matrix.copy(), training.labels)
+    return ForeignModel(fitted, n_classes)
+
+
+def cost_of(estimator: Any) -> int:
+    return estimator.cost if isinstance(estimator, LinearClassifier) else FOREIGN_COST
+
+
+def _instantiate(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_instantiate(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    arguments = {key: _instantiate(item) for key, item in value.items() if key != "_target_"}
+    if "_target_" not in value:
+        return arguments
+    target = load_target(value["_target_"])
+    try:
+        inspect.signature(target).bind(**arguments)
+    except TypeError as error:
+        raise SentilabError(f"{value['_target_']} {error}. Check the model's options.") from None
+    return target(**arguments)
+
+
+def _regresses(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and estimator.__sklearn_tags__().estimator_type == "regressor"
+
+
+def _by_class_number(weights: dict[Any, float], classes: Sequence[str]) -> dict[int, float]:
+    numbers = {canonical_label(label): number for number, label in enumerate(classes)}
+    for label, weight in weights.items():
+        if canonical_label(str(label)) not in numbers:
+            raise SentilabError(f"model.class_weight names {label!r}, but the classes are: {', '.join(classes)}.")
+        if not isinstance(weight, int | float) or weight <= 0:
+            raise SentilabError(f"model.class_weight gives {label!r} the weight {weight!r}; it must be above 0.")
+    return {numbers[canonical_label(str(label))]: weight for label, weight in weights.items()}

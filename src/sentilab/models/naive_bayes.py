@@ -1,0 +1,113 @@
+"""Naive Bayes as linear models, with a defined answer at alpha 0.
+
+There, a word never seen with a class rules that class out, and where all are ruled out the prior decides.
+scikit-learn's estimators give NaN instead; for any positive alpha these agree with them.
+"""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from sentilab.models.base import ClassWeight, LinearClassifier, class_weights
+from sentilab.models.fitted import Floats, LinearModel, Link, Member
+from sentilab.models.training import Training
+
+_TINY = np.finfo(np.float64).tiny
+
+
+class NaiveBayes(LinearClassifier):
+    link: ClassVar[Link] = "softmax"
+    needs_counts = True
+    cost = 1
+    presence: ClassVar[bool] = False
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "alpha": [Interval(Real, 0, None, closed="left")],
+        "fit_prior": ["boolean"],
+        "class_weight": [StrOptions({"balanced"}), dict, None],
+    }
+
+    def __init__(self, *, alpha: float = 1.0, fit_prior: bool = True, class_weight: ClassWeight = None) -> None:
+        self.alpha = alpha
+        self.fit_prior = fit_prior
+        self.class_weight = class_weight
+
+    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
+        totals, sizes = training.totals(self.presence), training.class_sizes.astype(np.float64)
+        if self.class_weight is not None:
+            weights = class_weights(self.class_weight, training, classes)
+            totals, sizes = totals * weights, sizes * weights
+        with np.errstate(divide="ignore"):
+            prior = self._log_prior(sizes if self.fit_prior else np.ones(len(sizes)))
+            weights, bias = self._weights(totals, sizes, prior)
+        member = Member(training.view_numbers, np.ascontiguousarray(weights), bias, self.presence)
+        return LinearModel((member,), self.link, fallback=prior if self.alpha == 0 else None)
+
+    def word_given_class(self, totals: Floats, sizes: Floats) -> Floats:
+        """P(word | class), smoothed."""
+        if self.presence:
+            return (totals + self.alpha) / (sizes + 2 * self.alpha)
+        smoothed = totals + self.alpha
+        return np.asarray(smoothed / np.maximum(smoothed.sum(axis=0), _TINY))
+
+    def _log_prior(self, sizes: Floats) -> Floats:
+        return np.asarray(np.log(sizes) - np.log(sizes.sum()))
+
+    def _weights(self, totals: Floats, sizes: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        return np.log(self.word_given_class(totals, sizes)), prior
+
+
+class MultinomialNB(NaiveBayes):
+    """P(word | class) is the word's share of the class's tokens, each count raised by alpha."""
+
+
+class PresenceNB(NaiveBayes):
+    """P(word | class) = (texts of the class with the word + alpha) / (texts of the class + 2 alpha).
+
+    Absent words play no part, so it favours the smaller class and fails where classes are unbalanced.
+    """
+
+    presence = True
+
+    def _log_prior(self, sizes: Floats) -> Floats:
+        return super()._log_prior(sizes + self.alpha)
+
+
+class BernoulliNB(NaiveBayes):
+    """As PresenceNB, and each absent word multiplies by 1 - P(word | class)."""
+
+    presence = True
+
+    def _weights(self, totals: Floats, sizes: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        present = self.word_given_class(totals, sizes)
+        # The floor keeps the bias finite where, at alpha 0, every text of a class holds a word.
+        absent = np.log(np.maximum(1 - present, _TINY))
+        return np.log(present) - absent, prior + absent.sum(axis=0)
+
+
+class ComplementNB(NaiveBayes):
+    """A word counts for a class as far as it is rare in all the others (Rennie et al., 2003). It has no prior."""
+
+    def _weights(self, totals: Floats, sizes: Floats, prior: Floats) -> tuple[Floats, Floats]:
+        others = self.word_given_class(totals.sum(axis=1, keepdims=True) - totals, sizes)
+        weights = -np.log(np.where(others > 0, others, 1))
+        return np.where(totals + self.alpha > 0, weights, -np.inf), np.zeros(len(sizes))
+
+
+class Majority(LinearClassifier):
+    """Always the largest class, with the class shares as probabilities: the score to beat."""
+
+    link: ClassVar[Link] = "softmax"
+    cost = 1
+
+    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
+        weights = np.zeros((training.matrix.shape[1], len(classes)))
+        bias = np.log(training.class_sizes / len(training.labels))
+        return LinearModel((Member(training.view_numbers, weights, bias),), self.link)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags

@@ -1,0 +1,1 @@
+"""A fitted classifier of texts: predicting, explaining, saving and loading."""

@@ -1,0 +1,72 @@
+"""Overrides as people type them, made fit for Hydra's grammar."""
+
+from functools import cache
+from os.path import exists, expanduser
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from sentilab.errors import SentilabError
+from sentilab.tracking.location import redact
+
+OWN_MODEL = "own/target"
+_PATH_KEYS = ("path", "tracking.uri", "stop_words")
+
+
+def quote(text: str) -> str:
+    """The text as one literal value."""
+    return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+@cache
+def parse(override: str) -> Override:
+    try:
+        return OverridesParser.create().parse_override(override)
+    except HydraException as error:
+        raise SentilabError(
+            f"Cannot read {redact(override)!r} ({str(error).splitlines()[0]}). Write an option as name=value, a list "
+            "as [a,b], and put a value with special characters in quotes: \"name='value'\"."
+        ) from None
+
+
+def tidy(overrides: list[str], sweeping: bool) -> list[str]:
+    """Quote what Hydra would choke on, and give a model that is named by `_target_` alone a clean slate."""
+    tidied = [_quoted(override, sweeping) for override in overrides]
+    keys = [key_of(override) for override in tidied]
+    if "model._target_" not in keys or "model" in keys:
+        return tidied
+    forced = (
+        "++" + each.lstrip("+") if key.startswith("model.") else each for key, each in zip(keys, tidied, strict=True)
+    )
+    return [f"model={OWN_MODEL}", *forced]
+
+
+def _quoted(override: str, sweeping: bool) -> str:
+    key, equals, value = override.partition("=")
+    if not equals:
+        return override
+    if key.endswith(_PATH_KEYS) and exists(expanduser(value)):  # noqa: PTH110, PTH111 (these never raise)
+        return f"{key}={quote(value)}"
+    if _parses(value):
+        return override
+    if value.startswith("[") and value.endswith("]") and not key.endswith("path"):
+        lists = value[1:-1].split("],[")
+        return f"{key}=" + ",".join(f"[{_quoted_items(items)}]" for items in lists)
+    return f"{key}={_quoted_items(value) if sweeping and not value.startswith('(') else quote(value)}"
+
+
+def _quoted_items(items: str) -> str:
+    return ",".join(item if item and _parses(item) else quote(item.strip()) for item in items.split(","))
+
+
+def _parses(value: str) -> bool:
+    try:
+        parse(f"key={value}")
+    except SentilabError:
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""Worker processes that see the caller's data and never outlive it.
+
+Threads would be simpler, but liblinear keeps one random generator for the whole process, so threaded fits
+cannot be repeated exactly.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from typing import Any, TypeVar
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_shared: Any = None
+
+
+def core_count(n_jobs: int | None) -> int:
+    """None and -1 mean every core that this process may use, as in joblib."""
+    from joblib import effective_n_jobs
+
+    return int(effective_n_jobs(-1 if n_jobs is None else n_jobs))
+
+
+class Workers:
+    """A pool that calls `function(shared, *arguments)`."""
+
+    def __init__(self, count: int, shared: Any, *, outlast_sigterm: bool = False) -> None:
+        self._pool = ProcessPoolExecutor(count, _context(), _start, (shared, outlast_sigterm))
+
+    def submit(self, function: Callable[..., Outcome], *arguments: Any) -> Future[Outcome]:
+        with warnings.catch_warnings():
+            # The other threads are idle pools of Arrow, BLAS and this class, whose locks no worker takes.
+            warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
+            return self._pool.submit(_call, function, *arguments)
+
+    def stop(self) -> None:
+        """End the workers now, even in the middle of a solver's C code."""
+        for process in list((self._pool._processes or {}).values()):
+            process.kill()
+        self._pool.shutdown(cancel_futures=True)
+
+
+def parallel_map(
+    function: Callable[[Shared, Item], Outcome],
+    shared: Shared,
+    items: Sequence[Item],
+    processes: int,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Outcome]:
+    """`function(shared, item)` for each item, in order. With no processes, the caller does the work."""
+    if processes == 0 or multiprocessing.current_process().daemon:
+        return list(_in_caller(function, shared, items, on_progress))
+    workers = Workers(min(processes, len(items)), shared)
+    try:
+        futures = [workers.submit(function, item) for item in items]
+        on_progress(0, len(items))
+        for done, future in enumerate(as_completed(futures), 1):
+            future.result()
+            on_progress(done, len(items))
+        return [future.result() for future in futures]
+    finally:
+        workers.stop()
+
+
+def _in_caller(
+    function: Callable[[Shared, Item], Outcome],
+    shared: Shared,
+    items: Sequence[Item],
+    on_progress: Callable[[int, int], None],
+) -> Iterator[Outcome]:
+    for done, item in enumerate(items, 1):
+        yield function(shared, item)
+        on_progress(done, len(items))
+
+
+def _context() -> Any:
+    # A forked worker starts in milliseconds and shares the counts without a copy. Where forking is unsafe,
+    # loky starts workers without running the user's script again.
+    if sys.platform == "linux":
+        return multiprocessing.get_context("fork")
+    from joblib.externals.loky.backend import get_context
+
+    return get_context("loky")
+
+
+def _start(shared: Any, outlast_sigterm: bool) -> None:
+    global _shared
+    _shared = shared
+    # Ctrl-C reaches the whole process group; the parent decides what stops.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN if outlast_sigterm else signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+
+
+def _end_with_parent(parent: int) -> None:
+    tick = threading.Event()
+    while os.getppid() == parent:
+        tick.wait(0.2)
+    os._exit(1)
+
+
+def _call(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    return function(_shared, *arguments)
