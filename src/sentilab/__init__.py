@@ -1,3 +1,46 @@
-"""Strong, honest baselines for text classification."""
+"""Strong, honest baselines for text classification. docs/models.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sentilab.api import RunsFailed as RunsFailed
+    from sentilab.api import load_model as load_model
+    from sentilab.api import results as results
+    from sentilab.api import run as run
+    from sentilab.errors import SentilabError as SentilabError
+    from sentilab.features.transformer import TextVectorizer as TextVectorizer
+    from sentilab.models.margins import NBSVM as NBSVM
+    from sentilab.models.margins import LinearSVM as LinearSVM
+    from sentilab.models.margins import LogReg as LogReg
+    from sentilab.models.margins import NBLogReg as NBLogReg
+    from sentilab.models.naive_bayes import BernoulliNB as BernoulliNB
+    from sentilab.models.naive_bayes import ComplementNB as ComplementNB
+    from sentilab.models.naive_bayes import MultinomialNB as MultinomialNB
+    from sentilab.models.naive_bayes import PresenceNB as PresenceNB
+    from sentilab.serving.classifier import TextClassifier as TextClassifier
+    from sentilab.serving.explanation import Explanation as Explanation
 
 __version__ = "0.1.0"
+
+# Each name is imported on first use, which keeps `import sentilab` and the command's start quick.
+_MODULES = {
+    "api": ("run", "results", "load_model", "RunsFailed"),
+    "errors": ("SentilabError",),
+    "features.transformer": ("TextVectorizer",),
+    "models.margins": ("LogReg", "LinearSVM", "NBSVM", "NBLogReg"),
+    "models.naive_bayes": ("MultinomialNB", "BernoulliNB", "ComplementNB", "PresenceNB"),
+    "serving.classifier": ("TextClassifier",),
+    "serving.explanation": ("Explanation",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"sentilab.{module}"), name)
+    raise AttributeError(f"module 'sentilab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(name for names in _MODULES.values() for name in names)

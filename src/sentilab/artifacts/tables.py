@@ -1,24 +1,86 @@
-"""CSV files in which users' text stays text when a spreadsheet opens them."""
+"""Tables as files. In CSV and TSV, users' text stays text when a spreadsheet opens it."""
 
 import csv
 import io
+import json
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import pyarrow.parquet as pq
+
+from sentilab.errors import SentilabError
 
 # Apostrophes that were there already count as part of the start, so that guarding can be undone exactly.
 _FORMULA = r"^('*\s*[=+\-@\t\r])"
+_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
 _NUMBER = r"^[+-]?\d+(\.\d+)?([eE][+-]?\d+)?$"
 
 
-def write_csv(table: pa.Table, destination: Path | BinaryIO, *, header: bool = True) -> None:
+def write_table(table: pa.Table, path: Path) -> None:
+    write_tables([table], path)
+
+
+def write_tables(pieces: Iterable[pa.Table], path: Path) -> None:
+    """Write pieces of one table in the format that the ending names; `-` is CSV on standard output.
+
+    The file appears whole or not at all, so a failure leaves an earlier file of that name as it was.
+    """
+    ending = ".csv" if str(path) == "-" else path.suffix.lower()
+    if ending not in _ENDINGS:
+        raise SentilabError(f"Cannot tell what to write to {path}. End its name in one of: {', '.join(_ENDINGS)}.")
+    if str(path) == "-":
+        _write_pieces(pieces, sys.stdout.buffer, ending)
+        return
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                _write_pieces(pieces, file, ending)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SentilabError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _write_pieces(pieces: Iterable[pa.Table], file: BinaryIO, ending: str) -> None:
+    with ExitStack() as stack:
+        for number, piece in enumerate(pieces):
+            if ending == ".parquet":
+                if number == 0:
+                    parquet = stack.enter_context(pq.ParquetWriter(file, piece.schema))
+                parquet.write_table(piece)
+            elif ending == ".jsonl":
+                for batch in piece.to_batches(10_000):
+                    file.writelines(f"{_as_json(row)}\n".encode() for row in batch.to_pylist())
+            else:
+                write_csv(piece, file, header=number == 0, delimiter="\t" if ending == ".tsv" else ",")
+
+
+def write_csv(table: pa.Table, destination: Path | BinaryIO, *, header: bool = True, delimiter: str = ",") -> None:
     """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
-    columns = [_guard(column) if _is_text(column.type) else column for column in table.columns]
     names = _guard(pa.array(table.column_names, pa.string())).to_pylist()
-    pyarrow.csv.write_csv(pa.table(columns, names), destination, pyarrow.csv.WriteOptions(include_header=header))
+    options = pyarrow.csv.WriteOptions(include_header=header, delimiter=delimiter)
+    pyarrow.csv.write_csv(pa.table(list(map(_as_cells, table.columns)), names), destination, options)
+
+
+def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(column.type):
+        column = pa.array([None if value is None else _as_json(value) for value in column.to_pylist()], pa.string())
+    is_text = column.type in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_dictionary(column.type)
+    return _guard(column.cast(pa.large_string())) if is_text else column
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def read_csv(content: bytes) -> list[list[str]]:
@@ -34,7 +96,3 @@ def unguard(texts: pa.Array) -> pa.Array:
 def _guard(texts: pa.Array) -> pa.Array:
     guarded = pc.replace_substring_regex(texts, _FORMULA, r"'\1", max_replacements=1)
     return pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, guarded)
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))

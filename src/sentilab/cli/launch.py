@@ -44,7 +44,7 @@ def sweep(context: HydraContext, config: DictConfig, overrides: Sequence[str], l
 
         report_study(summary)
     if summary.failures:
-        raise SentilabError(terminal.list_failures(summary))
+        raise SentilabError(summary.describe_failures())
 
 
 def launch_together(context: HydraContext, config: DictConfig, jobs: Sequence[Sequence[str]]) -> list[JobReturn]:

@@ -85,12 +85,6 @@ class Terminal(Listener):
             predict = f'sentilab predict {"last" if is_single else "best"} "a text"'
             self.note(f"Next:  {report}   |   {predict}   |   sentilab ui", "dim")
 
-    def list_failures(self, summary: Summary) -> str:
-        if len(summary.outcomes) == 1:
-            return summary.failures[0].message
-        lines = [f"  {run.name}: {run.message}" for run in summary.failures]
-        return "\n".join([f"{len(lines)} of {len(summary.outcomes)} runs failed:", *lines])
-
     def _counter(self) -> str:
         return "" if self._brief else f"[{self._done:>{len(str(self._total))}}/{self._total}] "
 

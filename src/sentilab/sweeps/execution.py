@@ -102,6 +102,7 @@ class Execution:
             records.FINGERPRINT: job.fingerprint,
             records.CONVERGED: str(result.converged).lower(),
             records.CONFUSION_PART: result.confusion_part,
+            records.HAS_MODEL: str(job.config.tracking.save_model).lower(),
         }
         end = RunEnd(result.metrics | {"seconds": seconds}, by_fold, tags, folder)
         self._finishing.append(self._recorder.ask(Writer.finish, run_id, end))

@@ -1,12 +1,15 @@
 """Overrides as people type them, made fit for Hydra's grammar."""
 
+from collections.abc import Mapping
 from functools import cache
+from os import PathLike, fspath
 from os.path import exists, expanduser
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from sentilab.config.run import as_typed
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import redact
 
@@ -17,6 +20,22 @@ _PATH_KEYS = ("path", "tracking.uri", "stop_words")
 def quote(text: str) -> str:
     """The text as one literal value."""
     return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
+
+
+def as_override(key: str, value: object) -> str:
+    """A Python value as one literal override."""
+    return f"{key}={_literal(value)}"
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_literal, value)) + "]"
+    if isinstance(value, str | PathLike):
+        text = fspath(value)
+        return text if _parses(text) and "$" not in text and parse(f"key={text}")._value == text else quote(text)
+    return as_typed(value)
 
 
 def key_of(override: str) -> str:

@@ -79,7 +79,7 @@ def _expand(composer: Composer, overrides: Sequence[str]) -> list[list[str]]:
     parser = OverridesParser.create(composer.loader)
     try:
         # Only a glob needs the loader.
-        parsed = [parser.parse_override(each) if "glob(" in each else parse(each) for each in overrides]
+        parsed = [parser.parse_overrides([each])[0] if "glob(" in each else parse(each) for each in overrides]
         sizes = {each.key_or_group: _size(each) for each in parsed if each.is_discrete_sweep()}
         if math.prod(sizes.values()) > MOST_RUNS:
             raise SentilabError(f"This sweep has more than {MOST_RUNS:,} combinations. Sweep fewer values.")

@@ -39,6 +39,12 @@ class Summary:
     def failures(self) -> list[FailedRun]:
         return [outcome for outcome in self.outcomes if isinstance(outcome, FailedRun)]
 
+    def describe_failures(self) -> str:
+        if len(self.outcomes) == 1:
+            return self.failures[0].message
+        lines = [f"  {run.name}: {run.message}" for run in self.failures]
+        return "\n".join([f"{len(lines)} of {len(self.outcomes)} runs failed:", *lines])
+
 
 def run_plan(
     plan: Plan, listener: Listener, command: str, *, background: bool, launch: Launch | None = None, frame: Any = None

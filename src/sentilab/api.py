@@ -1,0 +1,85 @@
+"""The Python interface: the same options, checks and store as the command."""
+
+import shlex
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sentilab.errors import SentilabError
+from sentilab.tracking.location import Location, redact
+from sentilab.tracking.models import find_model
+from sentilab.tracking.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sentilab.serving.classifier import TextClassifier
+
+Place = str | PathLike[str]
+
+
+class RunsFailed(SentilabError):
+    """Some runs of a sweep failed. `results` holds the others."""
+
+    def __init__(self, message: str, results: "pd.DataFrame") -> None:
+        super().__init__(message)
+        self.results = results
+
+
+def run(
+    data: "pd.DataFrame | Place | None" = None,
+    *overrides: str,
+    options: Mapping[str, Any] | None = None,
+    uri: Place | None = None,
+    config_dir: Place | None = None,
+) -> "pd.DataFrame":
+    """Run a combination, a sweep or a study, and return a row for each run, the best first.
+
+    `data` is a DataFrame or a path; with None, the `dataset` override decides. `overrides` are written as on the
+    command line, such as "model=logreg,nbsvm". `options` holds single values that need no quoting, such as
+    {"dataset.text": "Review (en)"}.
+    """
+    from sentilab.reporting.runs import runs_table
+    from sentilab.sweeps.composing import Composer
+    from sentilab.sweeps.listener import Listener
+    from sentilab.sweeps.overrides import as_override, tidy
+    from sentilab.sweeps.planning import plan_sweep
+    from sentilab.sweeps.session import run_plan
+
+    is_path = isinstance(data, str | PathLike)
+    if isinstance(data, str) and "=" in data and not Path(data).exists():
+        raise SentilabError(f"The first argument is the data. For a named dataset: sentilab.run(None, {data!r}, ...).")
+    given = {} if data is None else {"dataset": "file"} | ({"dataset.path": data} if is_path else {})
+    arguments = [as_override(key, value) for key, value in (given | dict(options or {})).items()]
+    arguments += overrides
+    where = [] if uri is None else [as_override("tracking.uri", uri)]
+    plan = plan_sweep(Composer.standalone(config_dir and fspath(config_dir)), tidy([*arguments, *where], sweeping=True))
+    command = redact(shlex.join(["sentilab", "-m", *arguments]))
+    summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
+    table = runs_table(summary.runs)
+    if summary.failures:
+        raise RunsFailed(summary.describe_failures(), table)
+    return table
+
+
+def results(experiment: str | None = None, *, uri: Place | None = None) -> "pd.DataFrame":
+    """A row for each finished run of an experiment, by default the latest."""
+    from sentilab.reporting.runs import runs_table
+
+    store = _store(uri)
+    return runs_table([run for run in store.runs(store.experiment(experiment)) if run.finished])
+
+
+def load_model(
+    run: Place = "best", *, experiment: str | None = None, uri: Place | None = None, trust: bool = False
+) -> "TextClassifier":
+    """A run's model, by id, name, "best" or "last", or from its folder. `trust` allows a user's own code."""
+    from sentilab.serving.storage import load_classifier
+
+    store = _store(uri)
+    return load_classifier(find_model(run if isinstance(run, str) else Path(run), store, experiment)[0], trust=trust)
+
+
+def _store(uri: Place | None) -> Store:
+    return Store(Location.of(None if uri is None else fspath(uri)))
