@@ -1,8 +1,13 @@
 """A study: a list of grids, written in conf/experiment/NAME.yaml."""
 
-from pydantic import ConfigDict, Field
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from sentilab.config.base import Settings
+from sentilab.config.run import Metric
+
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
 
 
 class Grid(Settings):
@@ -15,6 +20,33 @@ class Grid(Settings):
     """Dataset name to the published score of the study's metric, in percent."""
 
 
+class Contrast(Settings):
+    """What one method adds to another, each at its best settings."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str
+    before: str
+    after: str
+    published: dict[str, float] = Field(default_factory=dict)
+    """Dataset name to the published gain, in points."""
+
+
+class StudyReport(Settings):
+    """What the study's report shows. Methods go by their grid's name."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    rows: Names = ()
+    columns: Names = ()
+    metric: Metric | None = None
+    contrasts: tuple[Contrast, ...] = ()
+    top_tokens: Names = ()
+    """Methods whose top tokens stand side by side."""
+    vocabulary: str | None = None
+    """The method whose commonest words are listed."""
+
+
 class Study(Settings):
     name: str
     title: str | None = None
@@ -25,3 +57,17 @@ class Study(Settings):
     grids: tuple[Grid, ...] = Field((Grid(),), min_length=1)
     significant_gap: dict[str, float] = Field(default_factory=dict)
     """Dataset name to the gap, in points, that the publication calls significant."""
+    report: StudyReport = StudyReport()
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(grid.name for grid in self.grids if grid.name))
+
+    @model_validator(mode="after")
+    def _report_names_methods(self) -> Self:
+        contrasted = [name for contrast in self.report.contrasts for name in (contrast.before, contrast.after)]
+        for name in (*contrasted, *self.report.top_tokens, self.report.vocabulary):
+            if name is not None and name not in self.methods:
+                known = "; ".join(self.methods) or "none"
+                raise ValueError(f"the report names {name!r}, which is no grid's name. The names are: {known}")
+        return self

@@ -3,10 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 from sentilab.config.run import direction
-from sentilab.tracking.records import DATASET, RunRecord
+from sentilab.tracking.records import DATA_HASH, DATASET, RunRecord
+
+_NOT_SETTINGS = ("seed", "metric", "top_tokens", "model.rank_by")
+"""A replicate, and options that change what is shown and no score."""
+_REAL_NUMBERS = ("model.C", "model.alpha")
+"""Here 1 is 1.0. Elsewhere one may be a count and the other a share."""
 
 
 @dataclass(frozen=True)
@@ -18,20 +24,55 @@ class Entry:
     def mean(self, key: str) -> float:
         return fmean(run.metrics.get(key, math.nan) for run in self.runs)
 
+    def has(self, key: str) -> bool:
+        return not math.isnan(self.mean(key))
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        return _settings(self.runs[0])
+
+    @property
+    def scored_on(self) -> tuple[tuple[str, str], ...]:
+        """Two entries can be paired, seed by seed, only if this is the same."""
+        return tuple(run.scored_on for run in self.runs)
+
 
 def boards(runs: Iterable[RunRecord], metric: str) -> list[list[Entry]]:
     """Lists of comparable entries, each best first. Of runs with the same settings and data the latest counts."""
     replicates: dict[object, dict[int, RunRecord]] = {}
     for run in sorted((run for run in runs if run.finished), key=lambda run: run.ended):
-        settings = frozenset(item for item in run.params.items() if item[0] not in ("seed", "metric"))
-        replicates.setdefault((run.tags[DATASET], settings), {})[int(run.params["seed"])] = run
+        replicates.setdefault(_identity(run), {})[int(run.params["seed"])] = run
     comparable: dict[object, list[Entry]] = {}
     for by_seed in replicates.values():
         entry = Entry(tuple(by_seed[seed] for seed in sorted(by_seed)))
-        comparable.setdefault(frozenset(run.scored_on for run in entry.runs), []).append(entry)
+        comparable.setdefault(entry.scored_on, []).append(entry)
+    return [best_first(entries, metric) for entries in comparable.values()]
+
+
+def best_first(entries: Iterable[Entry], metric: str) -> list[Entry]:
+    """Ties, and entries without a cross-validation score, go by name."""
 
     def worse(entry: Entry) -> tuple[float, str]:
-        score = entry.mean(f"cv_{metric}")
+        score = round(entry.mean(f"cv_{metric}"), 12)
         return math.inf if math.isnan(score) else -direction(metric) * score, entry.runs[0].name
 
-    return [sorted(entries, key=worse) for entries in comparable.values()]
+    return sorted(entries, key=worse)
+
+
+def _settings(run: RunRecord) -> dict[str, str]:
+    return {
+        key: value.removesuffix(".0") if key in _REAL_NUMBERS else value
+        for key, value in run.params.items()
+        if key not in _NOT_SETTINGS
+    }
+
+
+def _identity(run: RunRecord) -> object:
+    """What a run shares with its repeats and with its other seeds."""
+    settings = _settings(run)
+    if settings.get("dataset.balance") == "true" or settings.get("dataset.sample", "null") != "null":
+        # The seed draws the rows, so the hash differs from seed to seed.
+        return run.tags[DATASET], frozenset(settings.items())
+    # The hash tells an edited file from its earlier self, and knows one file under two spellings of its path.
+    kept = (item for item in settings.items() if not (item[0].startswith("dataset.") and item[0].endswith("path")))
+    return run.tags[DATASET], run.tags[DATA_HASH], frozenset(kept)
