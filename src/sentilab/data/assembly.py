@@ -1,7 +1,6 @@
 """Rows become a corpus: the unusable ones are dropped, each for one reason, and what is left is checked."""
 
 from collections import Counter
-from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -20,41 +19,48 @@ from sentilab.data.labels import (
     read_labels,
 )
 from sentilab.data.limits import MAX_TEXT_LENGTH
-from sentilab.data.rows import Rows, one_array
+from sentilab.data.names import PART_WORDS
+from sentilab.data.rows import Rows
 from sentilab.data.selection import Numbers, balanced, sampled
-from sentilab.data.table import Table, is_blank, longer_than
+from sentilab.data.strings import is_blank, longer_than, one_array
 from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
 
-_PART_WORDS = {TRAIN: "training", DEV: "dev", TEST: "test"}
 
-
-def assemble(rows: Rows, tables: Mapping[int, Table], config: DatasetConfig, seed: int, name: str) -> Corpus:
+def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
     """Apply the options that every dataset has."""
-    source = tables[TRAIN].source
+    source = rows.source
     where = f"column {shown(rows.columns['label'])} of {source}"
     labels = read_labels(rows.cells["label"], config, where)
     dropped = Counter(rows.dropped)
     kept = _usable(rows, labels, config, dropped)
-    _check(rows, labels, kept, +dropped, source, where)
+    _check(rows, labels, kept, +dropped, where)
     kept = _thinned(kept, labels.codes, rows.parts, config, seed, dropped)
-    cells = rows.cells if len(kept) == len(rows.cells) else rows.cells.filter(np.isin(np.arange(len(rows.cells)), kept))
-    used, codes = np.unique(labels.codes[kept], return_inverse=True)
+    is_kept = np.zeros(len(rows.cells), bool)
+    is_kept[kept] = True
+    cells = rows.cells if is_kept.all() else rows.cells.filter(is_kept)
+    codes = labels.codes[kept]
+    used = _distinct(codes)
     parts = rows.parts[kept]
     return Corpus(
         name=name,
         source=source,
         texts=one_array(cells["text"]),
         classes=tuple(labels.classes[code] for code in used),
-        labels=codes.astype(np.int64),
+        labels=codes if len(used) == len(labels.classes) else np.searchsorted(used, codes).astype(np.int64),
         source_rows=rows.source_rows[kept],
         parts=parts if (parts != TRAIN).any() else None,
         ids=cells["id"].combine_chunks() if "id" in rows.columns else None,
         groups=_groups(cells["group"]) if "group" in rows.columns else None,
         folds=_folds(cells["fold"], parts, source) if "fold" in rows.columns else None,
         dropped=dict(+dropped),
-        reading=_reading(tables, rows) | labels.notes,
+        reading=rows.reading | labels.notes,
     )
+
+
+def _distinct(numbers: Numbers) -> Numbers:
+    """As `np.unique`, and many times faster for small numbers."""
+    return np.flatnonzero(np.bincount(numbers))
 
 
 def _usable(rows: Rows, labels: Labels, config: DatasetConfig, dropped: Counter[str]) -> Numbers:
@@ -75,32 +81,32 @@ def _usable(rows: Rows, labels: Labels, config: DatasetConfig, dropped: Counter[
     return np.flatnonzero(keep)
 
 
-def _check(rows: Rows, labels: Labels, kept: Numbers, dropped: Counter[str], source: str, where: str) -> None:
+def _check(rows: Rows, labels: Labels, kept: Numbers, dropped: Counter[str], where: str) -> None:
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
     aside = f" Rows dropped: {reasons}." if reasons else ""
     parts, codes = rows.parts[kept], labels.codes[kept]
-    for part in sorted({TRAIN, *np.unique(rows.parts).tolist()}):
+    for part in sorted({TRAIN, *_distinct(rows.parts).tolist()}):
         if not (parts == part).any():
             raise SentilabError(
-                f"No usable {_PART_WORDS[part]} rows are left, with the text from column {shown(rows.columns['text'])} "
+                f"No usable {PART_WORDS[part]} rows are left, with the text from column {shown(rows.columns['text'])} "
                 f"and the label from {where}.{aside} Check the data and the dataset options."
             )
-    trained = np.unique(codes[parts == TRAIN])
+    trained = _distinct(codes[parts == TRAIN])
     if len(trained) == 1:
         raise SentilabError(
             f"There is only one class to train on, {shown(labels.classes[trained[0]])}, in {where}.{aside} "
             "Add rows of another class, or set dataset.label to another column."
         )
-    check_class_count(len(trained), where.capitalize()[0] + where[1:])
+    check_class_count(len(trained), where)
     if len(trained) > max(20, (parts == TRAIN).sum() // 2):
         raise SentilabError(
             f"Most labels in {where} occur only once: there are {len(trained):,} "
             f"in {counted(int((parts == TRAIN).sum()), 'row')}. {TOO_MANY_REMEDY}"
         )
     for part in (DEV, TEST):
-        if unseen := [labels.classes[code] for code in np.setdiff1d(codes[parts == part], trained)]:
+        if unseen := [labels.classes[code] for code in np.setdiff1d(_distinct(codes[parts == part]), trained)]:
             raise SentilabError(
-                f"The {_PART_WORDS[part]} rows have labels that no training row has: {listed(unseen)}. The training "
+                f"The {PART_WORDS[part]} rows have labels that no training row has: {listed(unseen)}. The training "
                 f"labels are {listed([labels.classes[code] for code in trained])}. Rename them with "
                 f"dataset.label_map=[OLD:NEW], or leave them out with {exclusion(unseen[:8])}."
             )
@@ -140,12 +146,3 @@ def _folds(cells: pa.ChunkedArray, parts: Numbers, source: str) -> NDArray[np.in
     folds = np.full(len(parts), -1, np.int64)
     folds[parts == TRAIN] = np.array([numbers[key] for key in keys])[np.asarray(encoded.indices)]
     return folds
-
-
-def _reading(tables: Mapping[int, Table], rows: Rows) -> dict[str, str]:
-    reading = dict(tables[TRAIN].reading) | {f"{role} column": names for role, names in rows.columns.items()}
-    for part in sorted(tables.keys() - {TRAIN}):
-        table = tables[part]
-        differences = [f"{key}: {value}" for key, value in table.reading.items() if reading.get(key) != value]
-        reading[f"{_PART_WORDS[part]} file"] = table.source + (f" ({'; '.join(differences)})" if differences else "")
-    return reading

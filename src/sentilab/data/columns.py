@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.data.names import BOOKKEEPING_NAMES, LABEL_NAMES, TEXT_NAMES, last_word, name_key
-from sentilab.data.table import Table, as_strings
+from sentilab.data.strings import as_strings
+from sentilab.data.table import Table
 from sentilab.data.wording import shown, typable
 from sentilab.errors import SentilabError
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from sentilab.config.dataset import DatasetConfig, FileOptions
 from sentilab.data.formats import lines
 from sentilab.data.formats.archives import unpack
-from sentilab.data.formats.decoding import to_utf8
+from sentilab.data.formats.decoding import Content, to_utf8
 from sentilab.data.formats.delimited import read_delimited
 from sentilab.data.formats.folders import read_folder
 from sentilab.data.formats.json_records import is_json, read_json
@@ -77,12 +77,12 @@ def _read_content(path: Path, options: FileOptions, named: Sequence[str], labell
     if magic.startswith(_PARQUET):
         return read_parquet(path, size, source)
     data, name, compression = unpack(path, magic)
-    if data.startswith(_PARQUET):
-        table = read_parquet(data, size, source)
-    elif data.startswith(_WORKBOOKS):
+    if data[:4] == _PARQUET:
+        table = read_parquet(data[:], size, source)
+    elif data[:4] in _WORKBOOKS:
         from sentilab.data.formats.workbook import read_workbook
 
-        table = read_workbook(data, options, named, source)
+        table = read_workbook(data[:], options, named, source)
     else:
         for signature, kind in _OTHER_FORMATS.items():
             if re.match(signature, data[:1000]):
@@ -93,19 +93,19 @@ def _read_content(path: Path, options: FileOptions, named: Sequence[str], labell
     return replace(table, reading={**table.reading, "compression": compression}) if compression else table
 
 
-def _tidied(data: bytes) -> bytes:
+def _tidied(data: Content) -> Content:
     """With LF or CRLF line ends, and without the code fence of a text copied from a page."""
     head = data[:200_000]
     first_end = re.search(rb"\r+\n|\r|\n", head)
     if first_end and first_end[0] == b"\r" and head.count(b"\r") > head.count(b"\n"):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (fence := _CODE_FENCE.match(data)) and data[-100:].rstrip().endswith(b"\n```"):
-        data = data[fence.end() : data.rindex(b"```")]
+        data = data[fence.end() : data.rfind(b"```")]
     return data
 
 
 def _read_text(
-    data: bytes, suffix: str, options: FileOptions, named: Sequence[str], source: str, labelled: bool
+    data: Content, suffix: str, options: FileOptions, named: Sequence[str], source: str, labelled: bool
 ) -> Table:
     if not re.search(rb"\S", data):
         raise SentilabError(f"{source} is empty. Check that the export or download finished.")

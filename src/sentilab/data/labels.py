@@ -29,12 +29,12 @@ _MISSING_AMONG_NUMBERS = frozenset(["na", "n/a", "<na>", "null", "none", "\\n", 
 
 
 def canonical_label(label: object) -> str:
-    """One form for spellings that differ only in case, spacing or Unicode form, and for 5, 5.0 and "5"."""
+    """One form for spellings that differ only in case, spacing, Unicode form or a full stop, and for 5 and 5.0."""
     text = " ".join(unicodedata.normalize("NFKC", str(label)).translate(_INVISIBLE).casefold().split())
     # Turkish pairs İ with i and I with ı.
     text = text.replace("i\u0307", "i").replace("ı", "i").replace("−", "-")
     if not _NUMBER.fullmatch(text):
-        return text
+        return text.removesuffix(".") if text[-2:-1].isalpha() else text
     number = f"{Decimal(text.replace(',', '.')):f}"
     number = number.rstrip("0").rstrip(".") if "." in number else number
     return "0" if number == "-0" else number
@@ -82,7 +82,7 @@ def read_labels(cells: pa.ChunkedArray, config: DatasetConfig, where: str) -> La
 def check_class_count(count: int, where: str) -> None:
     """Refuse more classes than the limit."""
     if count > MAX_CLASSES:
-        raise SentilabError(f"{where} has more than the limit of {MAX_CLASSES:,} classes. {TOO_MANY_REMEDY}")
+        raise SentilabError(f"There are more than the limit of {MAX_CLASSES:,} classes in {where}. {TOO_MANY_REMEDY}")
 
 
 TOO_MANY_REMEDY = (

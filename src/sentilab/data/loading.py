@@ -18,8 +18,9 @@ from sentilab.data.files import read_file
 from sentilab.data.labels import canonical_label
 from sentilab.data.limits import MAX_TEXT_LENGTH
 from sentilab.data.names import PART_NAMES
-from sentilab.data.rows import gather_rows, joined_text, one_array
-from sentilab.data.table import Table, from_frame, longer_than
+from sentilab.data.rows import gather_rows, joined_text
+from sentilab.data.strings import longer_than, one_array
+from sentilab.data.table import Table, from_frame
 from sentilab.errors import SentilabError
 
 __all__ = ["canonical_label", "load_corpus", "read_table", "read_unlabelled"]
@@ -29,13 +30,10 @@ Column = str | int
 
 def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) -> Corpus:
     """Read a dataset and keep its usable rows. A pandas `frame` stands in for the dataset's own table."""
-    tables = _call_loader(config) if frame is None else {TRAIN: from_frame(frame, "the DataFrame")}
-    for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
-        if path:
-            tables[part] = read_file(path, config, config.column_names)
     if config.path and frame is None:
         name = Path(config.path).expanduser().absolute().name
-    return assemble(gather_rows(tables, config), tables, config, seed, name)
+    # The tables get no name here, so that their other columns are freed as soon as the rows are gathered.
+    return assemble(gather_rows(_tables(config, frame), config), config, seed, name)
 
 
 def read_table(
@@ -83,6 +81,14 @@ def _options(**values: Any) -> DatasetConfig:
     except ValidationError as error:
         fault = error.errors()[0]
         raise SentilabError(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _tables(config: DatasetConfig, frame: Any) -> dict[int, Table]:
+    tables = _call_loader(config) if frame is None else {TRAIN: from_frame(frame, "the DataFrame")}
+    for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
+        if path:
+            tables[part] = read_file(path, config, config.column_names)
+    return tables
 
 
 def _call_loader(config: DatasetConfig) -> dict[int, Table]:

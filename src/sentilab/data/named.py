@@ -75,7 +75,7 @@ def nltk_texts(corpus: str, by_line: bool, rows: int, **patterns: str) -> Table:
     for label, pattern in patterns.items():
         for name in sorted(name for name in files if fnmatch(name, pattern)):
             content, _ = to_utf8(files[name], None, name)
-            found = split_lines(content).to_pylist() if by_line else [content.decode()]
+            found = split_lines(content).to_pylist() if by_line else [str(content, "utf-8")]
             texts += found
             labels += [label] * len(found)
     if len(texts) != rows:

@@ -5,6 +5,7 @@ import unicodedata
 
 from sentilab.data.corpus import DEV, TEST, TRAIN
 
+PART_WORDS = {TRAIN: "training", DEV: "dev", TEST: "test"}
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], DEV),

@@ -13,8 +13,9 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.data.columns import Columns
 from sentilab.data.corpus import TRAIN
 from sentilab.data.labels import canonical_label
-from sentilab.data.names import PART_NAMES
-from sentilab.data.table import Table, is_blank
+from sentilab.data.names import PART_NAMES, PART_WORDS
+from sentilab.data.strings import is_blank
+from sentilab.data.table import Table
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 
@@ -33,6 +34,8 @@ class Rows:
     columns: dict[str, str]
     """Each role's column names, for display."""
     dropped: Counter[str]
+    source: str
+    reading: dict[str, str]
 
 
 def gather_rows(tables: Mapping[int, Table], config: DatasetConfig) -> Rows:
@@ -48,6 +51,8 @@ def gather_rows(tables: Mapping[int, Table], config: DatasetConfig) -> Rows:
     for part, table in sorted(tables.items()):
         if not len(table.data) or not table.data.num_columns:
             raise SentilabError(f"{table.source} has no data rows. Check that the export finished.")
+        if part == TRAIN and len(table.data) == 1:
+            raise SentilabError(f"{table.source} has only one row. Check that the export finished.")
         roles = _find_roles(train, config) if part == TRAIN else _match_roles(Columns(table), train, train_roles)
         train_roles = train_roles or roles
         cells = _cells(table, roles)
@@ -61,7 +66,15 @@ def gather_rows(tables: Mapping[int, Table], config: DatasetConfig) -> Rows:
         source_rows.append(np.arange(len(cells)))
     columns = {role: " + ".join(train.names[number] for number in numbers) for role, numbers in train_roles.items()}
     cells = pa.concat_tables(pieces, promote_options="default")
-    return Rows(cells, np.concatenate(parts), np.concatenate(source_rows), columns, dropped)
+    return Rows(
+        cells,
+        np.concatenate(parts),
+        np.concatenate(source_rows),
+        columns,
+        dropped,
+        train.table.source,
+        _reading(tables, columns),
+    )
 
 
 def joined_text(table: Table, numbers: Sequence[int]) -> pa.ChunkedArray:
@@ -72,19 +85,13 @@ def joined_text(table: Table, numbers: Sequence[int]) -> pa.ChunkedArray:
     return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, pa.scalar(" ", pa.large_string())))
 
 
-def one_array(texts: pa.ChunkedArray) -> pa.LargeStringArray:
-    """The texts in one piece, with LF for every line break, so that how a file was saved changes nothing."""
-    chunks = [
-        pc.replace_substring(pc.replace_substring(chunk, "\r\n", "\n"), "\r", "\n") if _holds_cr(chunk) else chunk
-        for chunk in texts.chunks
-    ]
-    return chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks, pa.large_string()).combine_chunks()
-
-
-def _holds_cr(chunk: pa.LargeStringArray) -> bool:
-    # Many times faster than Arrow's search, which goes text by text.
-    characters = chunk.buffers()[2]
-    return characters is not None and bool((np.frombuffer(characters, np.uint8) == ord("\r")).any())
+def _reading(tables: Mapping[int, Table], columns: dict[str, str]) -> dict[str, str]:
+    reading = dict(tables[TRAIN].reading) | {f"{role} column": names for role, names in columns.items()}
+    for part in sorted(tables.keys() - {TRAIN}):
+        table = tables[part]
+        differences = [f"{key}: {value}" for key, value in table.reading.items() if reading.get(key) != value]
+        reading[f"{PART_WORDS[part]} file"] = table.source + (f" ({'; '.join(differences)})" if differences else "")
+    return reading
 
 
 def _find_roles(columns: Columns, config: DatasetConfig) -> Roles:

@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from sentilab.data.strings import as_strings
 from sentilab.errors import SentilabError
 
 
@@ -36,21 +34,6 @@ class Table:
             raise SentilabError(
                 f"Column {name!r} of {self.source} holds {kind} values, which are not text. Choose another column."
             ) from None
-
-
-def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cells as trimmed text. The items of a list are joined by spaces."""
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), pa.scalar(" ", pa.large_string()))
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    column = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
-    return column.fill_null("") if column.null_count else column
-
-
-def is_blank(strings: pa.ChunkedArray | pa.Array) -> NDArray[np.bool_]:
-    """Which of the trimmed strings are empty."""
-    return np.asarray(np.asarray(pc.binary_length(strings)) == 0)
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -96,11 +79,3 @@ def from_frame(frame: Any, source: str) -> Table:
 def _frame_column(series: Any) -> pa.Array:
     # pandas has several markers for a missing value, and str() would make words of them.
     return column_of(series.where(series.notna(), None) if series.dtype == object else series)
-
-
-def longer_than(strings: pa.ChunkedArray, characters: int) -> NDArray[np.bool_]:
-    """Which strings have more characters than this. Bytes are free to count, and rule most of them out."""
-    is_long = np.asarray(np.asarray(pc.binary_length(strings)) > characters)
-    if is_long.any():
-        is_long[is_long] = np.asarray(pc.utf8_length(strings.filter(is_long))) > characters
-    return is_long

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import re
 import zipfile
 import zlib
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from sentilab.data.formats.decoding import Content
 from sentilab.data.limits import check_unpacked_size
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
@@ -24,7 +26,7 @@ _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _CHUNK_BYTES = 1 << 22
 
 
-def unpack(path: Path, magic: bytes) -> tuple[bytes, str, str | None]:
+def unpack(path: Path, magic: bytes) -> tuple[Content, str, str | None]:
     """A file's content, the content's own file name, and the compression if there was any."""
     try:
         for compression, (signature, opener) in _STREAMS.items():
@@ -35,7 +37,9 @@ def unpack(path: Path, magic: bytes) -> tuple[bytes, str, str | None]:
             return _unzip(path)
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise SentilabError(f"{path} cannot be unpacked ({error}). Download or save it again.") from None
-    return path.read_bytes(), path.name, None
+    with path.open("rb") as file:
+        is_large = path.stat().st_size > _CHUNK_BYTES
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(), path.name, None
 
 
 def _read_within_limits(stream: Any, path: Path) -> bytes:

@@ -56,7 +56,7 @@ def _read_texts(files: list[str], encoding: str | None, root: Path) -> tuple[lis
     check_size(str(root), sum(map(os.path.getsize, files)))
     decoded = [to_utf8(Path(file).read_bytes(), encoding, file) for file in files]
     encodings = Counter(name for _, name in decoded)
-    return [text.decode() for text, _ in decoded], ", ".join(name for name, _ in encodings.most_common())
+    return [str(text, "utf-8") for text, _ in decoded], ", ".join(name for name, _ in encodings.most_common())
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:

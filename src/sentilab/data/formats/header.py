@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sentilab.data.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, last_word, name_key
 from sentilab.errors import SentilabError
@@ -32,7 +32,9 @@ def find_header(rows: Sequence[Row], header: bool | int | None, named: Sequence[
     full = [index for index in candidates if filled(rows[index]) + (not rows[index][0].strip()) >= usual]
     # Export details can be as wide as the table, but an empty row sets them apart.
     set_apart = [index for index in full[1:] if not filled(rows[index - 1]) and _is_only_gap(rows, index)]
-    for index in set_apart[:1] + full[:1]:
+    # Unquoted delimiters in most texts make the header look short.
+    short = [index for index in candidates[:1] if filled(rows[index]) > 1]
+    for index in set_apart[:1] + full[:1] + short:
         if _is_header(rows[index], rows[index + 1 :], named):
             return index
     return (full or candidates or [0])[0] if header else None
@@ -50,6 +52,10 @@ def has_few_values(values: Counter[str]) -> bool:
 
 def _column(rows: Sequence[Row], number: int) -> Counter[str]:
     return Counter(key for row in rows if number < len(row) and (key := row[number][:200].strip().casefold()))
+
+
+def _share(values: Counter[str], test: Callable[[str], object]) -> float:
+    return sum(count for value, count in values.items() if test(value)) / max(1, values.total())
 
 
 def _is_only_gap(rows: Sequence[Row], index: int) -> bool:
@@ -85,8 +91,11 @@ def _is_header(row: Row, below: Sequence[Row], named: Sequence[str]) -> bool:
     own = _own_names(row, below)
     if {name_key(cell) for cell in own} & (KNOWN_NAMES | {name_key(name) for name in named}):
         return True
-    columns = [_column([other for other in below if other != row], number) for number in range(len(cells))]
-    numeric = [bool(values) and all(map(_NUMBER.fullmatch, values)) for values in columns]
+    others = [other for other in below if other != row]
+    # In rows of another width, the cells may have slipped out of their columns.
+    others = [other for other in others if len(other) == len(row)] or others
+    columns = [_column(others, number) for number in range(len(cells))]
+    numeric = [_share(values, _NUMBER.fullmatch) > 0.9 for values in columns]
     if cells in ([*map(str, range(len(cells)))], ["", *map(str, range(len(cells) - 1))]):
         return not all(numeric)  # pandas' names for unnamed columns
     pairs = [(cell.casefold(), values) for cell, values in zip(cells, columns, strict=True) if cell and values]
@@ -96,11 +105,11 @@ def _is_header(row: Row, below: Sequence[Row], named: Sequence[str]) -> bool:
         return False
     if any(cell and is_numeric for cell, is_numeric in zip(cells, numeric, strict=True)):
         return True
-    # Where every label repeats, a value that never comes again is no label.
-    if any(has_few_values(values) and min(values.values()) > 1 for _, values in pairs):
+    # Where nearly every label repeats, a value that never comes again is no label.
+    if any(has_few_values(values) and 50 * [*values.values()].count(1) < values.total() for _, values in pairs):
         return True
     is_terse = all(len(cell) <= 30 and len(cell.split()) == 1 for cell, _ in pairs)
-    has_prose = any(all(" " in value for value in values) for _, values in pairs)
+    has_prose = any(_share(values, lambda value: " " in value) > 0.9 for _, values in pairs)
     return bool(_nouns(own) & KNOWN_NAMES and len(own) == filled(row) > 1) or (
         is_terse and has_prose and len(pairs) > 1
     )

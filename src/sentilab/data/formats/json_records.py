@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
+from sentilab.data.formats.decoding import Content
 from sentilab.data.formats.grid import read_grid
 from sentilab.data.limits import MAX_CELLS, MAX_JSON_DEPTH, check_width
 from sentilab.data.table import Table, column_of, flat_table
@@ -21,7 +22,7 @@ _SAMPLED_BYTES = 1 << 19
 Record = dict[str, Any]
 
 
-def is_json(data: bytes, suffix: str) -> bool:
+def is_json(data: Content, suffix: str) -> bool:
     """The content decides, because names mislead. A text can also start with a bracket, though."""
     head = data[:10_000]
     if suffix in (".json", ".jsonl", ".ndjson") and head.lstrip().startswith((b"{", b"[", b'"')):
@@ -29,12 +30,12 @@ def is_json(data: bytes, suffix: str) -> bool:
     return bool(_START.match(head))
 
 
-def read_json(data: bytes, header: bool | int | None, named: Sequence[str], source: str) -> Table:
+def read_json(data: Content, header: bool | int | None, named: Sequence[str], source: str) -> Table:
     """One row a record. Nested keys become dotted column names."""
     uniform = _read_uniform_lines(data, source)
     if uniform is not None:
         return Table(flat_table(uniform), source, {"format": "JSON Lines"})
-    values = list(_values(data.decode(), source))
+    values = list(_values(str(data, "utf-8"), source))
     reading = {"format": "JSON" if len(values) == 1 else "JSON Lines"}
     rows = _rows_of(values[0]) if len(values) == 1 else values
     if rows and all(isinstance(row, list) for row in rows):
@@ -49,7 +50,7 @@ def read_json(data: bytes, header: bool | int | None, named: Sequence[str], sour
     return Table(_table_of(records, source), source, reading)
 
 
-def _read_uniform_lines(data: bytes, source: str) -> pa.Table | None:
+def _read_uniform_lines(data: Content, source: str) -> pa.Table | None:
     """Arrow's fast reading, for lines whose keys and types are all shown by the first ones."""
     try:
         records = [json.loads(line) for line in data[:_SAMPLED_BYTES].split(b"\n", 500)[:-1] if line.strip()]
@@ -60,7 +61,9 @@ def _read_uniform_lines(data: bytes, source: str) -> pa.Table | None:
         options = pyarrow.json.ParseOptions(
             explicit_schema=pa.schema(pa.array(records).type), unexpected_field_behavior="error"
         )
-        return pyarrow.json.read_json(pa.BufferReader(data), pyarrow.json.ReadOptions(block_size=1 << 22), options)
+        return pyarrow.json.read_json(
+            pa.BufferReader(pa.py_buffer(data)), pyarrow.json.ReadOptions(block_size=1 << 22), options
+        )
     except (ValueError, TypeError, OverflowError, RecursionError, pa.ArrowException):
         return None
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentilab.data.formats.decoding import Content
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
 
@@ -15,15 +16,15 @@ _LABEL_LAST = re.compile(rb" __label__\S+\s*$")
 _NUMBER_FIRST = re.compile(rb"[-+]?\d{1,2}( [^\t]*|\r?)")
 
 
-def split_lines(data: bytes) -> pa.Array:
+def split_lines(data: Content) -> pa.Array:
     """Lines without surrounding white space. Only LF ends one: U+0085 and its like are part of a text."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    offsets = np.concatenate([[0], ends, [] if data.endswith(b"\n") else [len(data)]]).astype(np.int64)
+    offsets = np.concatenate([[0], ends, [] if data[-1:] == b"\n" else [len(data)]]).astype(np.int64)
     lines = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
     return pc.utf8_trim_whitespace(lines)
 
 
-def first_lines(data: bytes) -> list[bytes]:
+def first_lines(data: Content) -> list[bytes]:
     """The first lines that hold something."""
     lines = data[:200_000].split(b"\n")
     return [line for line in lines[: -1 if len(data) > 200_000 and len(lines) > 1 else None][:200] if line.strip()]
@@ -44,18 +45,18 @@ def _all_delimited(lines: list[bytes]) -> bool:
     return all(re.match(rb"\S+ +[,;|]", line) for line in lines)
 
 
-def read_lines(data: bytes, source: str, header: bool) -> Table:
+def read_lines(data: Content, source: str, header: bool) -> Table:
     """One text a line, blank lines included."""
     return Table(pa.table({"text": split_lines(data)[header:]}), source, {"format": "one text a line"})
 
 
-def read_numbered(data: bytes, source: str) -> Table:
+def read_numbered(data: Content, source: str) -> Table:
     """A label, a space and a text on each line."""
     labels, texts = _split_word(split_lines(data))
     return Table(pa.table({"label": labels, "text": texts}), source, {"format": "a label and a text a line"})
 
 
-def read_fasttext(data: bytes, source: str) -> Table:
+def read_fasttext(data: Content, source: str) -> Table:
     """`__label__NAME text` or `text __label__NAME` on each line."""
     lines = split_lines(data)
     is_last = not any(map(_LABEL_FIRST.match, first_lines(data)))

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from sentilab.data.formats.decoding import Content, line_number
 from sentilab.data.formats.header import has_few_values
 from sentilab.data.wording import counted, shown
 from sentilab.errors import SentilabError
 
 _LINE_END = re.compile(rb"\r*(?:\n|\Z)")
-_ESCAPED = re.compile(rb'\\(["\\])')
 _SAMPLED_LINES = 2000
 
 Cells = list[bytes]
@@ -19,31 +20,30 @@ Cells = list[bytes]
 class Splitter:
     """The ways in which a record can be read as cells."""
 
-    def __init__(self, data: bytes, delimiter: bytes) -> None:
+    def __init__(self, data: Content, delimiter: bytes) -> None:
         self.data, self.delimiter = data, delimiter
         mark = re.escape(delimiter)
         spaces = b"" if delimiter == b" " else b" *+"
         ahead = rb"%b(?=%b|\r*(?:\n|\Z))" % (spaces, mark)
         self._bare = re.compile(rb"[^%b\n]*+" % mark)
-        self._quoted = {
-            "doubled": re.compile(rb'%b"([^"]*+(?:""[^"]*+)*)"%b' % (spaces, ahead)),
-            "backslashed": re.compile(rb'%b"([^"\\]*+(?:\\.[^"\\]*+)*)"%b' % (spaces, ahead), re.DOTALL),
-            "unescaped": re.compile(rb'%b"([^\n]*?)"%b' % (spaces, ahead)),
-        }
+        self._quoted = re.compile(rb'%b"([^"]*+(?:""[^"]*+)*)"%b' % (spaces, ahead))
+        self._wrapped = re.compile(rb"(?:^|%b)%b" % (mark, self._quoted.pattern))
+        self._loosely_quoted = re.compile(rb'%b"([^\n]*?)"%b' % (spaces, ahead))
 
     def line(self, start: int) -> tuple[Cells, int]:
         """The cells of one line with quotes as ordinary characters, and where the next line starts."""
         end = self.data.find(b"\n", start) + 1 or len(self.data)
         return self.data[start:end].rstrip(b"\r\n").split(self.delimiter), end
 
-    def record(self, start: int, quoting: str = "doubled") -> tuple[Cells, int]:
-        """The cells of one record, and where the next starts. A quote that is never closed is text."""
+    def record(self, start: int, *, loose: bool = False) -> tuple[Cells, int]:
+        """The cells of one record, and where the next starts. A quote that is never closed is text.
+
+        A `loose` reading is for cells that were wrapped in quotes without doubling the quotes inside.
+        """
         cells, position = [], start
         while True:
-            if match := self._quoted[quoting].match(self.data, position):
-                cells.append(
-                    _ESCAPED.sub(rb"\1", match[1]) if quoting == "backslashed" else match[1].replace(b'""', b'"')
-                )
+            if match := (self._loosely_quoted if loose else self._quoted).match(self.data, position):
+                cells.append(match[1] if loose else match[1].replace(b'""', b'"'))
             else:
                 match = self._bare.match(self.data, position)
                 assert match, "it matches the empty string"
@@ -51,6 +51,10 @@ class Splitter:
             if end := _LINE_END.match(self.data, match.end()):
                 return cells, end.end()
             position = match.end() + 1
+
+    def leaves_quotes(self, start: int, end: int) -> bool:
+        """Whether a record has quotes that neither wrap a cell nor are doubled inside one."""
+        return b'"' in self._wrapped.sub(b"", self.data[start:end])
 
     def first_rows(self, count: int, within: int) -> tuple[list[list[str]], list[int]]:
         """The first rows, and the offsets at which they and the row after them start."""
@@ -65,43 +69,41 @@ class Splitter:
 
 @dataclass
 class Mender:
-    """Rewrites the rows from `start` on as strict CSV, each with `width` cells."""
+    """Rewrites rows of the table that begins at `start` as strict CSV, each with `width` cells."""
 
     splitter: Splitter
     start: int
     width: int
     source: str
-    _usual: dict[int, set[bytes]] = field(default_factory=dict)
-    """The values of each column that has few, such as the label."""
-    _prose: int | None = None
-    """The one column that holds sentences."""
     _mended: dict[str, list[int]] = field(default_factory=dict)
 
-    def mend(self) -> tuple[bytes, dict[str, str]]:
-        """The rewritten rows, and notes on the repairs that involved a judgement."""
-        self._study_columns()
+    def mend(self, position: int, end: int) -> tuple[bytes, int]:
+        """The rewritten rows from `position` to `end` or a little further, and where they stop."""
         data, delimiter = self.splitter.data, self.splitter.delimiter
         mark = re.escape(delimiter)
         cell = rb'(?:"[^"\n]*+(?:""[^"\n]*+)*"|(?! *+")[^%b\r\n]*+)' % mark
         # Sound rows are passed over in runs, so that only the faulty ones cost Python's time.
         sound = re.compile(rb"(?:%b(?:%b%b){%d}\r?\n){0,200}" % (cell, mark, cell, self.width - 1))
         pieces: list[bytes | memoryview] = []
-        position = self.start
-        while position < len(data):
-            run = sound.match(data, position)
+        while position < end:
+            run = sound.match(data, position, end)
             if run and run.end() > position:
                 pieces.append(memoryview(data)[position : run.end()])
                 position = run.end()
                 continue
             rows, position = self._read(position)
             pieces += [delimiter.join([b'"%b"' % cell.replace(b'"', b'""') for cell in row]) + b"\n" for row in rows]
-        notes = {
-            fault: f"{counted(len(starts), 'row')}, from line {self._line_number(starts[0]):,}"
+        return b"".join(pieces), position
+
+    def notes(self) -> dict[str, str]:
+        """The repairs that involved a judgement, for display."""
+        return {
+            fault: f"{counted(len(starts), 'row')}, from line {line_number(self.splitter.data, starts[0]):,}"
             for fault, starts in self._mended.items()
         }
-        return b"".join(pieces), notes
 
-    def _study_columns(self) -> None:
+    @cached_property
+    def _columns(self) -> list[Counter[str]]:
         # Lines from all over the file, because a file sorted by label starts with one class only.
         data = self.splitter.data
         step = max(1, (len(data) - self.start) // _SAMPLED_LINES)
@@ -111,19 +113,26 @@ class Mender:
             if len(cells) == self.width and not any(cell.count(b'"') % 2 for cell in cells):
                 rows.append(cells)
             position = data.find(b"\n", max(end - 1, position + step)) + 1 or len(data)
-        columns = [Counter(_key(cell) for cell in cells) for cells in zip(*rows, strict=True)]
-        prose = [number for number, values in enumerate(columns) if _is_prose(values)]
-        self._prose = prose[0] if len(prose) == 1 else None
-        self._usual = {
-            # A blank is what any broken row has, so it is evidence only in a column that is mostly blank.
-            number: {value.encode() for value in values if value or 2 * values[""] > values.total()}
-            for number, values in enumerate(columns)
+        return [Counter(_key(cell) for cell in cells) for cells in zip(*rows, strict=True)]
+
+    @cached_property
+    def _prose(self) -> int | None:
+        """The column that holds sentences, if there is just one."""
+        prose = [number for number, values in enumerate(self._columns) if _is_prose(values)]
+        return prose[0] if len(prose) == 1 else None
+
+    @cached_property
+    def _usual(self) -> dict[int, set[str]]:
+        """The values of each column that has few, such as the label."""
+        return {
+            number: {value for value in values if _is_evidence(value, values)}
+            for number, values in enumerate(self._columns)
             if has_few_values(values) and number != self._prose
         }
 
     def _is_usual(self, cells: Cells) -> bool:
         """Whether there is evidence that the cells stand in their own columns."""
-        return bool(self._usual) and all(_key(cells[at]).encode() in values for at, values in self._usual.items())
+        return bool(self._usual) and all(_key(cells[at]) in values for at, values in self._usual.items())
 
     def _read(self, start: int) -> tuple[list[Cells], int]:
         """The rows that a faulty line stands for, and where to go on."""
@@ -148,14 +157,9 @@ class Mender:
 
     def _readings(self, start: int) -> Iterator[tuple[Cells, int]]:
         cells, end = self.splitter.record(start)
-        # Quotes that were escaped in another way leave a cell with its outer quotes on.
-        is_doubtful = any(cell.lstrip().startswith(b'"') for cell in cells)
-        if not is_doubtful:
-            yield cells, end
-        if b'\\"' in self.splitter.data[start:end]:
-            yield self.splitter.record(start, "backslashed")
+        if self.splitter.leaves_quotes(start, end):
+            yield self.splitter.record(start, loose=True)
         yield cells, end
-        yield self.splitter.record(start, "unescaped")
         plain, end = self.splitter.line(start)
         if len(plain) == self.width and (len(cells) >= self.width or self._is_usual(plain)):
             yield plain, end
@@ -186,10 +190,11 @@ class Mender:
         if self._prose is not None and self._is_usual(joined := self._joined(cells)):
             self._mended.setdefault("unquoted delimiters kept in the text", []).append(start)
             return joined
+        delimiter = self.splitter.delimiter
         raise SentilabError(
-            f"Line {self._line_number(start):,} of {self.source} has {len(cells):,} cells where the table has "
-            f"{self.width}: {shown(self.splitter.delimiter.join(cells).decode(), 80)}. Put its text in double quotes, "
-            f"or set dataset.delimiter if {shown(self.splitter.delimiter.decode())} is not the delimiter."
+            f"Line {line_number(self.splitter.data, start):,} of {self.source} has {len(cells):,} cells where the "
+            f"table has {self.width}: {shown(delimiter.join(cells).decode(), 80)}. Put its text in double quotes, "
+            f"or set dataset.delimiter if {shown(delimiter.decode())} is not the delimiter."
         )
 
     def _widened(self, cells: Cells, start: int, end: int) -> tuple[Cells, int]:
@@ -201,12 +206,14 @@ class Mender:
         self._mended.setdefault("too few cells", []).append(start)
         return cells + [b""] * (self.width - len(cells)), end
 
-    def _line_number(self, offset: int) -> int:
-        return self.splitter.data.count(b"\n", 0, offset) + 1
-
 
 def _key(cell: bytes) -> str:
     return cell.strip(b'" \t\r').decode().casefold()
+
+
+def _is_evidence(value: str, values: Counter[str]) -> bool:
+    """A lone value may come from inside a cell of several lines, and a blank is what any broken row has."""
+    return values[value] > 1 if value else 2 * values[value] > values.total()
 
 
 def _is_prose(values: Counter[str]) -> bool:

@@ -1,0 +1,63 @@
+"""Work on Arrow's strings that avoids copying them: for a large corpus, fresh memory costs more than parsing."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+
+def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells as text without surrounding white space, with "" for what is missing. A list's items are joined."""
+    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), pa.scalar(" ", pa.large_string()))
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    chunks = [chunk.fill_null("") if chunk.null_count else chunk for chunk in column.cast(pa.large_string()).chunks]
+    trimmed = [pc.utf8_trim_whitespace(chunk) if _is_padded(chunk) else chunk for chunk in chunks]
+    return pa.chunked_array(trimmed, pa.large_string())
+
+
+def one_array(texts: pa.ChunkedArray) -> pa.LargeStringArray:
+    """The texts in one piece, with LF for every line break, so that how a file was saved changes nothing."""
+    chunks = [
+        pc.replace_substring(pc.replace_substring(chunk, "\r\n", "\n"), "\r", "\n") if _holds_cr(chunk) else chunk
+        for chunk in texts.chunks
+    ]
+    return chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+
+
+def is_blank(strings: pa.ChunkedArray | pa.Array) -> NDArray[np.bool_]:
+    """Which of the trimmed strings are empty."""
+    return np.asarray(np.asarray(pc.binary_length(strings)) == 0)
+
+
+def longer_than(strings: pa.ChunkedArray, characters: int) -> NDArray[np.bool_]:
+    """Which strings have more characters than this. Bytes are free to count, and rule most of them out."""
+    is_long = np.asarray(np.asarray(pc.binary_length(strings)) > characters)
+    if is_long.any():
+        is_long[is_long] = np.asarray(pc.utf8_length(strings.filter(is_long))) > characters
+    return is_long
+
+
+def _layout(chunk: pa.LargeStringArray) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """The strings' offsets, and the bytes that those point into."""
+    _, offsets, characters = chunk.buffers()
+    if not len(chunk) or characters is None:
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    return np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset), np.frombuffer(characters, np.uint8)
+
+
+def _is_padded(chunk: pa.LargeStringArray) -> bool:
+    offsets, characters = _layout(chunk)
+    if offsets[0] == offsets[-1]:
+        return False
+    # Read as signed numbers, ASCII's white space and all bytes beyond ASCII are at most 32.
+    first, last = (characters.view(np.int8).take(at, mode="clip") for at in (offsets[:-1], offsets[1:] - 1))
+    doubtful = chunk.take(np.flatnonzero((first <= 32) | (last <= 32)))
+    return not doubtful.equals(pc.utf8_trim_whitespace(doubtful))
+
+
+def _holds_cr(chunk: pa.LargeStringArray) -> bool:
+    # Many times faster than Arrow's search, which goes text by text.
+    offsets, characters = _layout(chunk)
+    return bool((characters[offsets[0] : offsets[-1]] == ord("\r")).any())
