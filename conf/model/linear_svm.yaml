@@ -3,7 +3,7 @@ C: 1.0
 class_weight: null
 fit_intercept: true
 tol: null
-max_iter: 1000
+max_iter: 10000
 penalty: l2
 loss: squared_hinge
 calibrate: false

@@ -3,5 +3,5 @@ C: 1.0
 class_weight: null
 fit_intercept: true
 tol: null
-max_iter: 1000
+max_iter: 10000
 l1_ratio: 0

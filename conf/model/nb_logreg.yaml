@@ -1,10 +1,12 @@
-# Logistic regression on NBSVM's features, so it gives probabilities.
-_target_: sentilab.models.margins.NBLogReg
-C: 1.0
-class_weight: null
+# The default: logistic regression on presence flags, weighted by IDF and by the root of Naive Bayes' ratio.
+# Rows have unit length, so one C suits short and long texts alike. docs/results.md has the measurements.
+_target_: sentilab.models.ratios.NBLogReg
+C: 30.0
+class_weight: balanced
 fit_intercept: true
 tol: null
-max_iter: 1000
+max_iter: 10000
 alpha: 1.0
-beta: 1.0
-unit_rows: false
+ratio_power: 0.5
+use_idf: true
+unit_rows: true

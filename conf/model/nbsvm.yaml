@@ -1,10 +1,12 @@
-_target_: sentilab.models.margins.NBSVM
+_target_: sentilab.models.ratios.NBSVM
 C: 1.0
 class_weight: null
 fit_intercept: true
 tol: null
-max_iter: 1000
+max_iter: 10000
 alpha: 1.0
 beta: 0.25
+ratio_power: 1.0
+use_idf: false
 unit_rows: false
 calibrate: false

@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from sentilab.api import run as run
     from sentilab.errors import SentilabError as SentilabError
     from sentilab.features.transformer import TextVectorizer as TextVectorizer
-    from sentilab.models.margins import NBSVM as NBSVM
     from sentilab.models.margins import LinearSVM as LinearSVM
     from sentilab.models.margins import LogReg as LogReg
-    from sentilab.models.margins import NBLogReg as NBLogReg
     from sentilab.models.naive_bayes import BernoulliNB as BernoulliNB
     from sentilab.models.naive_bayes import ComplementNB as ComplementNB
     from sentilab.models.naive_bayes import MultinomialNB as MultinomialNB
     from sentilab.models.naive_bayes import PresenceNB as PresenceNB
+    from sentilab.models.ratios import NBSVM as NBSVM
+    from sentilab.models.ratios import NBLogReg as NBLogReg
     from sentilab.serving.classifier import TextClassifier as TextClassifier
     from sentilab.serving.explanation import Explanation as Explanation
 
@@ -28,7 +28,8 @@ _MODULES = {
     "api": ("run", "results", "load_model", "RunsFailed"),
     "errors": ("SentilabError",),
     "features.transformer": ("TextVectorizer",),
-    "models.margins": ("LogReg", "LinearSVM", "NBSVM", "NBLogReg"),
+    "models.margins": ("LogReg", "LinearSVM"),
+    "models.ratios": ("NBSVM", "NBLogReg"),
     "models.naive_bayes": ("MultinomialNB", "BernoulliNB", "ComplementNB", "PresenceNB"),
     "serving.classifier": ("TextClassifier",),
     "serving.explanation": ("Explanation",),

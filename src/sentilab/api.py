@@ -54,7 +54,9 @@ def run(
     arguments = [as_override(key, value) for key, value in (given | dict(options or {})).items()]
     arguments += overrides
     where = [] if uri is None else [as_override("tracking.uri", uri)]
-    plan = plan_sweep(Composer.standalone(config_dir and fspath(config_dir)), tidy([*arguments, *where], sweeping=True))
+    plan = plan_sweep(
+        Composer.standalone(None if config_dir is None else Path(config_dir)), tidy([*arguments, *where], sweeping=True)
+    )
     command = redact(shlex.join(["sentilab", "-m", *arguments]))
     summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
     table = runs_table(summary.runs)

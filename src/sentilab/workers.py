@@ -11,7 +11,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
 
 Shared = TypeVar("Shared")
@@ -67,6 +67,17 @@ def parallel_map(
         return [future.result() for future in futures]
     finally:
         workers.stop()
+
+
+def threaded_map(function: Callable[[Item], Outcome], items: Sequence[Item], threads: int) -> list[Outcome]:
+    """For NumPy and Arrow work, which releases the interpreter's lock."""
+    if min(threads, len(items)) <= 1:
+        return list(map(function, items))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _in_caller(

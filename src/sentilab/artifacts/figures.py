@@ -31,7 +31,7 @@ class _Sheet:
         shown, families = legible(text, style.pop("limit", 120))
         if len(families) > 1:
             style.pop("weight", None)
-        style = {"color": INK, "va": "center_baseline", "transform": self.figure.dpi_scale_trans} | style
+        style = {"color": INK, "va": "center_baseline", "transform": self.figure.dpi_scale_trans, **style}
         self.figure.text(x, self._height - y, shown, size=size, ha=align, family=families, parse_math=False, **style)
 
     def heading(self, title: str, subtitle: str) -> None:

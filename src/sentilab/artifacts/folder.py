@@ -49,7 +49,7 @@ def _table(rows: list[dict[str, Any]], first: tuple[str, ...]) -> pa.Table:
 
 def _repeatable(config: RunConfig) -> str:
     """Leaves out the store's address, which may hold a password, and what belongs to one sweep."""
-    tracking = config.tracking.model_dump() | {"uri": None, "tags": {}, "rerun": False}
+    tracking: dict[str, Any] = {**config.tracking.model_dump(), "uri": None, "tags": {}, "rerun": False}
     text: str = yaml.dump(config.resolved | {"tracking": tracking}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     # The values are resolved already, so what looks like an interpolation is a user's text.
     return text.replace("${", "\\${")

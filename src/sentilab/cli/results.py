@@ -105,7 +105,8 @@ def cautions(runs: Sequence[RunRecord]) -> Iterator[str]:
             accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
             # The margin covers the difference between a mean over folds and a pooled share.
             if accuracy < majority - 0.001:
-                yield f"{one_line(run.name)} scores below the majority class: {part} accuracy {accuracy:.4f} against {majority:.4f}."
+                scores = f"{part} accuracy {accuracy:.4f} against {majority:.4f}"
+                yield f"{one_line(run.name)} scores below the majority class: {scores}."
                 break
         if run.tags[records.CONVERGED] != "true":
             yield f"{one_line(run.name)}: a fit did not converge. Raise model.max_iter or lower model.C."

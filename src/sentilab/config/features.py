@@ -25,7 +25,7 @@ Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
 class TokenizerConfig(Settings):
     """How a text becomes a sequence of tokens."""
 
-    target: str = Field("sentilab.features.splitters.word", alias="_target_")
+    target: str = Field(default="sentilab.features.splitters.word", alias="_target_")
     lowercase: bool = True
     strip_accents: bool = False
     strip_html: bool = False

@@ -75,7 +75,7 @@ class Dealer:
             helds = [rows[hands == number] for hands in deals for number in range(count)]
         if not all(map(len, helds)):
             raise SentilabError(
-                f"{count} folds cannot be filled from {len(rows):,} training rows{self._grouping(rows)}. Lower cv.folds."
+                f"{count} folds cannot be filled from {len(rows):,} rows{self._grouping(rows)}. Lower cv.folds."
             )
         return [helds[start : start + count] for start in range(0, len(helds), count)]
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from sklearn.exceptions import ConvergenceWarning
 
@@ -97,7 +98,7 @@ def run_task(batch: Batch, task: Task) -> TaskResult:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             model = fit_model(estimator, training)
-            predicted, scores = model.predict(held_matrices) if len(task.held) else (task.held, task.held * 0.0)
+            predicted, scores = model.predict(held_matrices) if len(task.held) else (task.held, np.empty(0))
         tokens = top_tokens(estimator, model, training, vocabularies, config.model.rank_by, config.top_tokens)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
         kept = model if task.keeps_model else None

@@ -96,7 +96,7 @@ def _count(corpus: Corpus, view: View, cores: int) -> Counts:
     key = (corpus.content_hash, tokenizer.config, tokenizer.splitter)
 
     def count() -> Counts:
-        return count_view(_tokens.get(key, lambda: tokenizer(corpus.texts, cores)), view)
+        return count_view(_tokens.get(key, lambda: tokenizer(corpus.texts, cores)), view, cores)
 
     return _counts.get((*key, view.vectorizer.ngram_range, repr(view.vectorizer.min_df)), count)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+
+BLOCK_TOKENS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,26 @@ class Sequences:
     def nbytes(self) -> int:
         return self.ids.nbytes + self.offsets.nbytes + 64 * len(self.tokens)
 
+    def blocks(self) -> list["Sequences"]:
+        """Runs of whole sequences. Arrays of this size stay in the cache, and their memory is reused."""
+        if len(self.ids) <= BLOCK_TOKENS:
+            return [self]
+        firsts = np.unique(self.offsets[:-1] // BLOCK_TOKENS, return_index=True)[1]
+        bounds = (self.offsets[first : end + 1] for first, end in pairwise([*firsts, len(self.offsets)]))
+        return [Sequences(self.tokens, self.ids[own[0] : own[-1]], own - own[0]) for own in bounds]
+
     def substitute(self, replacements: "Sequences") -> "Sequences":
         """Put `replacements[i]`, of any length, wherever token i stands."""
-        lengths = replacements.lengths[self.ids]
-        starts = offsets_of(lengths)
-        places = (replacements.offsets[self.ids] - starts[:-1]).repeat(lengths)
-        places += np.arange(len(places))
-        return Sequences(replacements.tokens, replacements.ids[places], starts[self.offsets])
+        sizes, ids, lengths = replacements.lengths, [], []
+        for block in self.blocks():
+            old = block.ids.astype(np.intp)
+            own_sizes = sizes[old]
+            starts = offsets_of(own_sizes)
+            places = (replacements.offsets[old] - starts[:-1]).repeat(own_sizes)
+            places += np.arange(len(places))
+            ids.append(replacements.ids[places])
+            lengths.append(starts[block.offsets[1:]] - starts[block.offsets[:-1]])
+        return Sequences(replacements.tokens, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
 
     def tails(self, length: int) -> "Sequences":
         """The last `length` tokens of each sequence."""
@@ -53,7 +68,7 @@ class Sequences:
         return Sequences(self.tokens, self.ids[keep], offsets_of(np.minimum(self.lengths, length)))
 
 
-def offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    lengths.cumsum(out=offsets[1:])
+    lengths.cumsum(dtype=np.int64, out=offsets[1:])
     return offsets

@@ -19,7 +19,7 @@ from sentilab.targets import load_target
 from sentilab.workers import parallel_map
 
 NEGATED = "_NEG"
-_CLAUSE_ENDS = tuple(".:;!?。！？")
+_CLAUSE_ENDS = tuple(".,:;!?。，！？")
 _TAG = re.compile(r"<(?:/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?|!--[^<>]*--)>")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # The accents of Latin, Greek and Cyrillic. In other scripts combining marks are vowels, and must stay.

@@ -15,12 +15,12 @@ from sentilab.features.vocabulary import Vocabulary
 from sentilab.features.weighting import Floats, Selection, weigh
 
 
-def count_view(sequences: Sequences, view: View) -> Counts:
+def count_view(sequences: Sequences, view: View, threads: int = 1) -> Counts:
     if not len(sequences.ids):
         raise SentilabError(_why_no_tokens(view))
     min_df = view.vectorizer.min_df
     joiner = "" if view.tokenizer.characters else " "
-    return count_all(sequences, view.vectorizer.ngram_range, min_df if isinstance(min_df, int) else 1, joiner)
+    return count_all(sequences, view.vectorizer.ngram_range, min_df if isinstance(min_df, int) else 1, joiner, threads)
 
 
 def apply_selection(counts: sparse.csr_array, selection: Selection, view: View) -> sparse.csr_array:
@@ -43,12 +43,13 @@ class FittedView:
         )
 
     def transform(self, texts: pa.LargeStringArray) -> sparse.csr_array:
-        return weigh(count_known(self.tokenizer(texts), self.vocabulary), self.view.vectorizer, self.idf)
+        config = self.view.vectorizer
+        return weigh(count_known(self.tokenizer(texts), self.vocabulary, config.ngram_range), config, self.idf)
 
 
 def as_texts(texts: Iterable[str | None]) -> pa.LargeStringArray:
     """Texts from a list, an array, a Series or a one-column table. A missing text is an empty one."""
-    shape = getattr(texts, "shape", ())
+    shape: tuple[int, ...] = getattr(texts, "shape", ())
     if len(shape) == 2:
         if shape[1] != 1:
             raise SentilabError(f"Expected one column of texts, but the table has {shape[1]}. Pass the text column.")

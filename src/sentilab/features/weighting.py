@@ -1,6 +1,7 @@
 """From shared counts to one fold's matrix. Columns and IDF come from the fold's training rows alone."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,8 +37,13 @@ def select(counts: sparse.csr_array, vocabulary: Vocabulary, config: VectorizerC
         names = vocabulary.names(tied)
         first = sorted(range(len(tied)), key=names.__getitem__)[: config.max_features - len(above)]
         columns = np.sort(np.concatenate([above, tied[first]]))
-    idf = np.log((n_texts + 1) / (texts[columns] + 1)) + 1 if config.weighting == "tfidf" else None
+    idf = inverse_frequency(texts[columns], n_texts) if config.weighting == "tfidf" else None
     return Selection(columns, idf)
+
+
+def inverse_frequency(texts: NDArray[Any], n_texts: int) -> Floats:
+    """scikit-learn's smoothed IDF."""
+    return np.asarray(np.log((n_texts + 1) / (texts + 1)) + 1)
 
 
 def weigh(counts: sparse.csr_array, config: VectorizerConfig, idf: Floats | None) -> sparse.csr_array:
@@ -76,6 +82,5 @@ def _why_empty(config: VectorizerConfig, n_texts: int, too_common: bool) -> str:
             "Lower it: vectorizer.min_df=1 keeps all (a decimal is a share of the texts)."
         )
     return (
-        f"No training text is long enough for vectorizer.ngram_range=[{config.ngram_range[0]},{config.ngram_range[1]}]. "
-        "Start the range at 1."
+        f"Every training text is too short for vectorizer.ngram_range={list(config.ngram_range)}. Start the range at 1."
     )

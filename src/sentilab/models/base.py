@@ -98,3 +98,8 @@ def class_weights(class_weight: ClassWeight, training: Training, classes: Sequen
         return np.ones(len(classes))
     names = np.array(classes, object)
     return np.asarray(compute_class_weight(class_weight, classes=names, y=names[training.labels]))
+
+
+def positive_classes(n_classes: int) -> range:
+    """Those that get a column of weights, one against the rest."""
+    return range(1, 2) if n_classes == 2 else range(n_classes)

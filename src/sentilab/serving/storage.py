@@ -143,7 +143,8 @@ def _load_model(
 def _require_trust(trust: bool, code: str) -> None:
     if not trust:
         raise SentilabError(
-            f"This model runs code that sentilab does not ship: {code}. If you trust it, add --trust (in Python, trust=True)."
+            f"This model runs code that sentilab does not ship: {code}. "
+            "If you trust it, add --trust (in Python, trust=True)."
         )
 
 

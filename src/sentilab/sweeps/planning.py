@@ -62,7 +62,10 @@ def plan_sweep(composer: Composer, overrides: Sequence[str]) -> Plan:
     distinct: dict[object, tuple[Grid, tuple[str, ...], RunConfig]] = {}
     for grid, run_overrides in applied:
         config = composer.compose(run_overrides)
-        distinct.setdefault(frozenset(config.params.items()), (grid, run_overrides, config))
+        key = frozenset(config.params.items())
+        first_grid, first_overrides, first = distinct.setdefault(key, (grid, run_overrides, config))
+        if grid.name:
+            distinct[key] = first_grid, first_overrides, _in_method(first, grid.name)
     return Plan(tuple(_named(list(distinct.values()), study)), study)
 
 
@@ -126,9 +129,17 @@ def _named(runs: Sequence[tuple[Grid, tuple[str, ...], RunConfig]], study: Study
         update: dict[str, object] = {"run_name": tracking.run_name or name}
         if study and config.resolved["tracking"].get("experiment") is None:
             update["experiment"] = study.name
-        if grid.name:
-            update["tags"] = tracking.tags | {records.METHOD: grid.name}
-        yield PlannedRun(config.model_copy(update={"tracking": tracking.model_copy(update=update)}), overrides)
+        yield PlannedRun(_with_tracking(config, update), overrides)
+
+
+def _in_method(config: RunConfig, name: str) -> RunConfig:
+    """A run that several grids share belongs to each of them."""
+    names = dict.fromkeys([*config.tracking.tags.get(records.METHOD, "").splitlines(), name])
+    return _with_tracking(config, {"tags": config.tracking.tags | {records.METHOD: "\n".join(names)}})
+
+
+def _with_tracking(config: RunConfig, update: dict[str, object]) -> RunConfig:
+    return config.model_copy(update={"tracking": config.tracking.model_copy(update=update)})
 
 
 def _short(key: str, value: str) -> str:

@@ -38,7 +38,7 @@ class Store:
     def client(self) -> "MlflowClient":
         if self.location.is_new:
             raise SentilabError(
-                f"There is no store at {self.location!r}. Run sentilab in this folder first, or name a store with --uri."
+                f"There is no store at {self.location!r}. Run sentilab here first, or name a store with --uri."
             )
         return connect(self.location)
 

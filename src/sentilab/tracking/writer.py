@@ -128,8 +128,7 @@ class Writer(Store):
 
     def kill_started(self) -> None:
         for run_id in list(self._started):
-            if self.client.get_run(run_id).info.status == "RUNNING":
-                self._end(run_id, "KILLED")
+            self._kill(run_id)
         self.close_abandoned()
 
     def close_abandoned(self) -> None:
@@ -137,9 +136,7 @@ class Writer(Store):
         for run in list(self.search([self.current.experiment_id], "attributes.status = 'RUNNING'")):
             host, _, process = run.tags.get(records.OWNER, "").partition(" ")
             if host == socket.gethostname() and owner(int(process.split()[0])) != run.tags[records.OWNER]:
-                # It may have finished between the search and its exit.
-                if self.client.get_run(run.id).info.status == "RUNNING":
-                    self._end(run.id, "KILLED")
+                self._kill(run.id)
 
     def mark_last(self, run_id: str) -> None:
         self.client.set_experiment_tag(self.current.experiment_id, LAST_RUN, run_id)
@@ -173,6 +170,11 @@ class Writer(Store):
         self.client.set_terminated(run_id)
         for run in earlier:
             self.client.delete_run(run.id)
+
+    def _kill(self, run_id: str) -> None:
+        # It may have finished in its last moment.
+        if self.client.get_run(run_id).info.status == "RUNNING":
+            self._end(run_id, "KILLED")
 
     def _end(self, run_id: str, status: str) -> None:
         self.client.set_terminated(run_id, status)
