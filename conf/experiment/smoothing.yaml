@@ -60,3 +60,31 @@ grids:
       - *alphas
       - tokenizer.stop_words=nltk
       - *domain
+report:
+  contrasts:
+    - name: Presence NB, smoothing
+      before: Presence NB, no smoothing
+      after: Presence NB, Laplace
+      published: {uci_imdb: 3}
+    - name: Presence NB, stop words
+      before: Presence NB, Laplace
+      after: Presence NB, stop and domain words
+      published: {uci_imdb: 3}
+    - name: Presence NB, both
+      before: Presence NB, no smoothing
+      after: Presence NB, stop and domain words
+      published: {uci_imdb: 6}
+    - name: Multinomial NB, smoothing
+      before: Multinomial NB, no smoothing
+      after: Multinomial NB, Laplace
+    - name: Multinomial NB, stop words
+      before: Multinomial NB, Laplace
+      after: Multinomial NB, stop and domain words
+    - name: Multinomial NB, both
+      before: Multinomial NB, no smoothing
+      after: Multinomial NB, stop and domain words
+  top_tokens:
+    - Presence NB, +1
+    - Presence NB, stop words
+    - Presence NB, stop and domain words
+  vocabulary: Presence NB, +1

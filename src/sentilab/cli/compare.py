@@ -1,0 +1,114 @@
+"""`sentilab compare`"""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sentilab.cli.arguments import RUN_HELP, command_parser, open_store
+from sentilab.cli.text import one_line
+from sentilab.config.run import METRICS, direction
+from sentilab.errors import SentilabError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from sentilab.reporting.comparison import Comparison, PartComparison
+
+_FILE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".xlsx", ".gz")
+_PART_NAMES = {"cv": "In cross-validation", "dev": "On the dev part", "test": "On the test part"}
+
+
+def main(arguments: list[str]) -> None:
+    options = _parser().parse_args(arguments)
+    if options.show < 0:
+        raise SentilabError("--show needs a number of texts, 0 or more.")
+    from rich.console import Console
+
+    from sentilab.artifacts.tables import write_table
+    from sentilab.reporting.comparison import compare_runs, compare_with_file
+
+    store = open_store(options)
+    if _is_file(options.first):
+        raise SentilabError("A must be a run. Give the file second: sentilab compare RUN FILE.")
+    first = store.resolve(options.first, options.experiment)
+    if _is_file(options.second):
+        name = options.second
+        comparison = compare_with_file(store, first, Path(name).expanduser(), options.metric, options.part)
+    else:
+        second = store.resolve(options.second, options.experiment)
+        name = f"{second.name} ({second.id[:8]})"
+        comparison = compare_runs(store, first, second, options.metric, options.part)
+    if options.out:
+        write_table(comparison.disagreements, options.out)
+    # Without markup, a user's [bold] stays as it was written.
+    console = Console(markup=False, emoji=False, highlight=False, stderr=str(options.out) == "-")
+    console.print(f"A: {one_line(first.name)} ({first.id[:8]})\nB: {one_line(name, 300)}", soft_wrap=True)
+    _show_scores(console, comparison)
+    _show_disagreements(console, comparison, options.show)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = command_parser("compare", "Test whether a run differs from another, or from an outside model.")
+    parser.add_argument("first", metavar="A", help=RUN_HELP)
+    parser.add_argument("second", metavar="B", help="another run, or a file with the columns row and predicted")
+    parser.add_argument("--metric", choices=METRICS, metavar="METRIC", help=f"{', '.join(METRICS)} (default: A's own)")
+    parser.add_argument("--part", choices=list(_PART_NAMES), help="default: every part that both have")
+    parser.add_argument("--show", metavar="N", type=int, default=10, help="disagreements to print (default: 10)")
+    parser.add_argument("--out", metavar="FILE", type=Path, help="write all disagreements to this file")
+    return parser
+
+
+def _is_file(reference: str) -> bool:
+    """A run's name may end like a file's, as in logreg-path=a.csv, but then it holds an equals sign."""
+    if reference in ("best", "last"):
+        return False
+    path = Path(reference)
+    return (path.suffix.lower() in _FILE_ENDINGS and "=" not in reference) or (len(path.name) < 200 and path.is_file())
+
+
+def _show_scores(console: "Console", comparison: "Comparison") -> None:
+    from sentilab.cli.results import show, table
+    from sentilab.reporting.wording import p_value
+
+    scores = table("part", "test", "A", "B", "A - B", "95% interval", "p", left=2)
+    for each in comparison.parts:
+        gap = each.difference
+        figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", f"{gap.low:+.4f} to {gap.high:+.4f}"
+        scores.add_row(each.part, gap.test, *figures, p_value(gap.p))
+    show(console, comparison.metric + (" (lower is better)" if direction(comparison.metric) < 0 else ""), scores)
+    verdicts = [f"{_PART_NAMES[each.part]}, {_verdict(each, comparison.metric)}." for each in comparison.parts]
+    if not all(each.difference.significant for each in comparison.parts):
+        verdicts.append('"Not significant" is not "equal": the interval shows how large the difference could be.')
+    console.print("\n" + "\n".join([*verdicts, *comparison.cautions]), soft_wrap=True)
+
+
+def _verdict(compared: "PartComparison", metric: str) -> str:
+    if not compared.difference.significant:
+        return "the difference is not significant"
+    return f"{'A' if direction(metric) * compared.difference.value > 0 else 'B'} is significantly better"
+
+
+def _show_disagreements(console: "Console", comparison: "Comparison", most: int) -> None:
+    from sentilab.cli.results import show, table
+
+    rows: list[dict[str, Any]] = comparison.disagreements.to_pylist()
+    right = [[row for row in rows if row[side] == row["label"]] for side in ("predicted_a", "predicted_b")]
+    neither = [row for row in rows if row["label"] not in (row["predicted_a"], row["predicted_b"])]
+    title = f"They disagree on {len(rows):,} of {comparison.rows:,} {comparison.parts[-1].part} texts"
+    if rows:
+        title += f": A is right on {len(right[0]):,}, B on {len(right[1]):,}"
+        title += f", neither on {len(neither):,}" if neither else ""
+    # Turn and turn about, so that the first few show both sides.
+    turns = sorted(((turn, row) for kind in (*right, neither) for turn, row in enumerate(kind)), key=lambda t: t[0])
+    has_texts = "text" in comparison.disagreements.column_names
+    listed = table("row", "true", "A", "B", *["text"] * has_texts, left=5)
+    for _, row in turns[:most]:
+        labels = (one_line(row[key], 24) for key in ("label", "predicted_a", "predicted_b"))
+        listed.add_row(str(row["row"]), *labels, *([one_line(row["text"], 200)] if has_texts else []))
+    show(console, title, listed if rows and most else "")
+    if len(rows) > most:
+        console.print(
+            f"and {len(rows) - most:,} more: --show N prints more, and --out FILE writes them all", style="dim"
+        )
+    if rows and not has_texts:
+        console.print("The texts are not in the store. Repeat A's command with tracking.log_texts=true to see them.")

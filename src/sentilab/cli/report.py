@@ -1,0 +1,79 @@
+"""`sentilab report`, and the report with which a study ends."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sentilab.cli.arguments import command_parser, open_store
+from sentilab.cli.text import one_line
+from sentilab.config.run import METRICS
+from sentilab.errors import SentilabError
+
+if TYPE_CHECKING:
+    from sentilab.sweeps.session import Summary
+
+
+def main(arguments: list[str]) -> None:
+    description = "Write report.html, report.md, table.tex, runs.csv and figures for an experiment's runs."
+    parser = command_parser("report", description, finds_runs=False)
+    parser.add_argument("experiment", nargs="?", help="default: the one used last")
+    parser.add_argument("--out", metavar="DIR", type=Path, help="default: reports/EXPERIMENT")
+    parser.add_argument(
+        "--rows", metavar="KEYS", help="what makes a row, as in model,vectorizer (default: what varied)"
+    )
+    parser.add_argument("--columns", metavar="KEYS", help="what makes a column, besides the dataset")
+    parser.add_argument(
+        "--metric", choices=METRICS, metavar="METRIC", help=f"one of {', '.join(METRICS)} (default: the runs' own)"
+    )
+    parser.add_argument(
+        "--where", metavar="KEY=VALUES", action="append", default=[], help="only these runs, as in model=logreg,nbsvm"
+    )
+    parser.add_argument("--no-texts", action="store_true", help="quote no texts, and show files by their names alone")
+    given = parser.parse_args(arguments)
+    where = dict(map(_condition, given.where))
+    from sentilab.reporting.report import ReportOptions, write_report
+
+    options = ReportOptions(_items(given.rows), _items(given.columns), given.metric, where, not given.no_texts)
+    _announce(write_report(open_store(given), given.experiment, given.out, options))
+
+
+def report_study(summary: "Summary") -> None:
+    """Covers exactly this sweep, whatever else its experiment holds."""
+    from sentilab.reporting.report import ReportOptions, write_report
+    from sentilab.reporting.sections.inventory import Unfinished
+    from sentilab.tracking.connection import store_errors
+
+    failures = [Unfinished(run.name, "failed", run.message) for run in summary.failures]
+    options = ReportOptions(texts=_may_log_texts(summary))
+    folder = write_report(summary.writer, summary.experiment, None, options, runs=summary.runs, failures=failures)
+    _announce(folder)
+    with store_errors(summary.writer.location):
+        summary.writer.log_report(folder)
+
+
+def _may_log_texts(summary: "Summary") -> bool:
+    """The report goes into the store, so it follows the rule for the texts themselves."""
+    import yaml
+
+    from sentilab.artifacts import names
+
+    latest = max(summary.runs, key=lambda run: run.ended)
+    wanted = yaml.safe_load(summary.writer.file(latest, names.CONFIG).read_bytes())["tracking"]["log_texts"]
+    return summary.writer.location.database is not None if wanted is None else bool(wanted)
+
+
+def _announce(folder: Path) -> None:
+    print(f"Report: {one_line(str(folder / 'report.html'), 1000)}")
+    print("Beside it: report.md, table.tex, runs.csv and figures/")
+
+
+def _condition(text: str) -> tuple[str, list[str]]:
+    key, _, values = text.partition("=")
+    if not (key and _items(values)):
+        raise SentilabError(f"--where {text} needs a setting and its values, as in --where model=logreg,nbsvm.")
+    return key, _items(values)
+
+
+def _items(text: str | None) -> list[str]:
+    """A comma inside a list's brackets, or before a space as in a method's name, separates nothing."""
+    return [item.strip() for item in re.split(r",(?! )(?![^\[]*\])", text or "") if item.strip()]

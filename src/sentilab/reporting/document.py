@@ -1,0 +1,89 @@
+"""What a report says, apart from any format. All strings are plain text, never markup."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# Control characters and the marks that reverse the direction of what follows them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    caution: bool = False
+
+
+@dataclass(frozen=True)
+class Commands:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    aside: str = ""
+    """Follows the text in smaller type: a spread or an interval."""
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    cells: Sequence[Cell]
+    kind: str = "number"
+    """Or `name`; `prose` for what may be long; `remark` for prose in small type."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    columns: Sequence[Column]
+    note: str = ""
+    for_paper: bool = False
+    """Whether table.tex has it."""
+    folded: bool = False
+    """Whether the page hides it until asked."""
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    """Of its files, without the ending."""
+    caption: str
+    png: bytes
+    pdf: bytes
+    inches: float
+
+
+Block = Heading | Paragraph | Commands | Table | Picture
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    blocks: Sequence[Block]
+
+
+def column(header: str, cells: Sequence[Cell | str], kind: str = "number") -> Column:
+    return Column(header, [Cell(cell) if isinstance(cell, str) else cell for cell in cells], kind)
+
+
+def filled(*columns: Column) -> list[Column]:
+    """The columns that have something in them."""
+    return [each for each in columns if any(cell.text for cell in each.cells)]
+
+
+def plain(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)

@@ -1,0 +1,22 @@
+"""report.html: one file, which loads nothing and runs nothing."""
+
+from base64 import b64encode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sentilab.reporting.document import Document, plain
+
+
+def as_html(document: Document) -> str:
+    environment = Environment(
+        loader=PackageLoader("sentilab.reporting.formats"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.filters["base64"] = lambda content: b64encode(content).decode()
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("report.html.j2").render(document=document)

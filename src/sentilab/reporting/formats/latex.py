@@ -1,0 +1,99 @@
+"""table.tex: ASCII that pdflatex compiles by itself or inside a paper, under any font encoding."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from sentilab.reporting.document import Cell, Document, Table, plain
+from sentilab.reporting.wording import shortened
+
+_OPENING = r"""% Compile this file by itself, or \input it into a paper that loads booktabs.
+% With graphicx loaded too, a table that is wider than the line is scaled down to it.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\sentilabend{}
+\else
+  \documentclass{article}
+  \usepackage{booktabs,graphicx}
+  \setlength{\textwidth}{7in}\setlength{\oddsidemargin}{-0.25in}
+  \setlength{\textheight}{9.4in}\setlength{\topmargin}{-0.7in}
+  \def\sentilabend{\end{document}}
+  \begin{document}
+\fi
+\providecommand{\sentilabfit}[1]{\sbox0{#1}%
+  \ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}
+"""
+# LaTeX holds only so many waiting floats, which a paper's own text would let out.
+_FLUSH = r"\ifx\sentilabend\empty\else\clearpage\fi"
+_MOST_ROWS, _MOST_COLUMNS, _MOST_WAITING, _LONGEST_CELL = 36, 12, 12, 80
+_SYMBOLS = {
+    **{letter: "\\" + letter for letter in "&%#_"},
+    **{"$": r"\$", "{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "<": "$<$", ">": "$>$", "|": "$|$"},
+    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r"\texttt{\char34}", "`": "{`}", "-": "-{}"},
+    **{"±": r"$\pm$", "−": "$-$", "–": "--", "—": "---", "†": r"$^\dagger$", "→": r"$\to$", "…": r"\ldots{}"},
+    **{"“": "``", "”": "''", "‘": "{`}", "’": "'", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "★": r"$\star$"},
+    **{"ß": r"{\ss}", "æ": r"{\ae}", "Æ": r"{\AE}", "œ": r"{\oe}", "Œ": r"{\OE}", "ø": r"{\o}", "Ø": r"{\O}"},
+    **{"ł": r"{\l}", "Ł": r"{\L}", "ı": r"{\i}"},
+}
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+
+
+def as_latex(document: Document) -> str:
+    tables = [block for block in document.blocks if isinstance(block, Table) and block.for_paper]
+    floats = [piece for table in tables for piece in _floats(table)]
+    flushed = [piece + f"\n{_FLUSH}" * (number % _MOST_WAITING == 0) for number, piece in enumerate(floats, 1)]
+    return "\n\n".join([_OPENING.rstrip(), *flushed, "\\sentilabend\n"])
+
+
+def escape(text: str) -> str:
+    """A letter that pdflatex's own fonts lack is written as its code point."""
+    escaped = "".join(map(_letter, unicodedata.normalize("NFC", plain(text))))
+    # Only a hyphen before another one would make a ligature.
+    return escaped.replace("-{}", "-") if "--" not in text else escaped
+
+
+def _letter(letter: str) -> str:
+    if letter in _SYMBOLS or letter.isascii():
+        return _SYMBOLS.get(letter, letter)
+    parts = unicodedata.normalize("NFD", letter)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
+    return " " if letter.isspace() else f"$\\langle$U+{ord(letter):04X}$\\rangle$"
+
+
+def _floats(table: Table) -> Iterator[str]:
+    """A table too long or too wide for a page continues in further ones, which repeat the names at its side."""
+    side = [column for column in table.columns if column.kind != "number"] if len(table.columns) > _MOST_COLUMNS else []
+    rest = [column for column in table.columns if column not in side]
+    for left in range(0, len(rest), _MOST_COLUMNS):
+        columns = [*side, *rest[left : left + _MOST_COLUMNS]]
+        for top in range(0, len(columns[0].cells), _MOST_ROWS):
+            rows = zip(*(column.cells[top : top + _MOST_ROWS] for column in columns), strict=True)
+            caption = escape(shortened(table.caption, 300)) + " (Continued.)" * bool(left or top)
+            note = rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escape(table.note)}}}"
+            lines = [
+                r"\begin{table}[htbp]",
+                rf"\centering\small\caption{{{caption}}}\smallskip",
+                rf"\sentilabfit{{\begin{{tabular}}{{{''.join('r' if c.kind == 'number' else 'l' for c in columns)}}}",
+                r"\toprule",
+                _row([Cell(column.header) for column in columns]),
+                r"\midrule",
+                *map(_row, rows),
+                r"\bottomrule",
+                r"\end{tabular}}",
+                *([note] if table.note else []),
+                r"\end{table}",
+            ]
+            yield "\n".join(lines)
+
+
+def _row(cells: Sequence[Cell]) -> str:
+    line = " & ".join(map(_cell, cells)) + r" \\"
+    # After \\ or a rule, these would be read as its argument.
+    return "{}" + line if line.lstrip()[0] in "[*(" else line
+
+
+def _cell(cell: Cell) -> str:
+    text = escape(shortened(cell.text, _LONGEST_CELL))
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    return rf"{text} {{\scriptsize {escape(cell.aside)}}}" if cell.aside else text

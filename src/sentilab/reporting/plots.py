@@ -1,0 +1,109 @@
+"""Line plots of scores, and any figure as a block of a document."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from sentilab.artifacts.figures import COLOURS, FAINT, INK
+from sentilab.artifacts.fonts import legible
+from sentilab.reporting.document import Picture
+from sentilab.reporting.settings import number
+
+_MARKERS = "osD^v"
+_MOST_TICKS, _MOST_BANDS = 9, 3
+
+
+@dataclass(frozen=True)
+class Point:
+    x: str
+    """A number, or a word such as null."""
+    y: float
+    spread: float
+
+
+Lines = Mapping[str, Sequence[Point]]
+
+
+def picture(name: str, caption: str, figure: Figure) -> Picture:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=150)
+    # Publishers refuse Type 3 fonts, and without a date the same report gives the same bytes.
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Picture(name, caption, png.getvalue(), pdf.getvalue(), figure.get_figwidth())
+
+
+def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str) -> Figure:
+    """A panel for each title. A line has the same look in all of them."""
+    names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
+    across = 2 if len(panels) == 4 else min(len(panels), 3)
+    down, legend_columns = math.ceil(len(panels) / across), min(across + (max(map(len, names)) < 30), len(names))
+    height = 3.0 * down + 0.2 * math.ceil(len(names) / legend_columns) + 0.2
+    figure = Figure((6.0 if across == 1 else 3.2 * across + 0.3, height), layout="constrained")
+    handles: dict[str, Line2D] = {}
+    for place, (title, lines) in enumerate(panels.items()):
+        axes = figure.add_subplot(down, across, place + 1)
+        handles |= _draw(axes, lines, names)
+        _literal(axes.set_title(title, loc="left", size=10), 90 // across + 5)
+        _literal(axes.set_xlabel(x_label, size=9))
+        _literal(axes.set_ylabel(y_label if place % across == 0 else "", size=9))
+    legend = figure.legend(
+        [handles[name] for name in names], names, loc="outside lower center", ncols=legend_columns, frameon=False
+    )
+    for text in legend.get_texts():
+        _literal(text).set_fontsize(8.5)
+    return figure
+
+
+def _draw(axes: Axes, lines: Lines, names: Sequence[str]) -> dict[str, Line2D]:
+    places = _lay_out_x(axes, {point.x for points in lines.values() for point in points})
+    handles = {}
+    for name, points in lines.items():
+        x, y, spread = np.array(sorted((places[point.x], point.y, point.spread) for point in points)).T
+        index = names.index(name)
+        colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)] if len(x) <= 30 else ""
+        dashes = "-" if index < len(COLOURS) else "--"
+        (handles[name],) = axes.plot(x, y, dashes, color=colour, marker=marker, markersize=4, linewidth=1.4)
+        if len(lines) <= _MOST_BANDS:
+            axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.1, linewidth=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(FAINT)
+    axes.tick_params(labelsize=8, color=FAINT, labelcolor=INK)
+    axes.grid(axis="y", color="#e4e7eb", linewidth=0.7)
+    axes.set_axisbelow(True)
+    return handles
+
+
+def _lay_out_x(axes: Axes, values: set[str]) -> dict[str, float]:
+    """Logarithmic over a wide range. Where a word or a zero rules that out, the values are evenly spaced."""
+    numbers = {value: parsed for value in values if (parsed := number(value)) is not None}
+    ordered = sorted(values, key=lambda value: (numbers.get(value, math.inf), value))
+    positive = [each for each in numbers.values() if each > 0]
+    is_wide = bool(positive) and max(positive) >= 10 * min(positive)
+    if len(numbers) < len(values) or (is_wide and len(positive) < len(numbers)):
+        step = math.ceil(len(ordered) / _MOST_TICKS)
+        axes.set_xticks(range(0, len(ordered), step), [legible(x, 10)[0] for x in ordered[::step]], parse_math=False)
+        return {value: float(place) for place, value in enumerate(ordered)}
+    if is_wide:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    steps = np.diff([math.log(numbers[x]) if is_wide else numbers[x] for x in ordered])
+    if len(steps) and steps.min() >= steps.sum() / (1.5 * _MOST_TICKS):
+        axes.set_xticks(list(numbers.values()))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    return numbers
+
+
+def _literal(text: Text, limit: int = 60) -> Text:
+    shown, families = legible(text.get_text(), limit)
+    text.set(text=shown, fontfamily=families, parse_math=False, color=INK)
+    return text
