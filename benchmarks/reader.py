@@ -1,17 +1,19 @@
 """Time sentilab's reader beside the stock pandas reader of each format.
 
-    python benchmarks/reader.py [--megabytes 300] [--only csv]
+    python benchmarks/reader.py [--megabytes 300] [--repeats 4] [--only csv]
 
 The files are made of the packaged reviews, in a temporary folder. sentilab's time covers the whole way to a corpus,
-with the encoding, delimiter and columns found. pandas is told whatever it needs. Each is run once, after a warm-up on
-a small file that pays for the imports.
+with the encoding, delimiter and columns found. pandas is told whatever it needs. Times are shown as
+sentilab's seconds / pandas' seconds = ratio.
 """
 
 import argparse
 import csv
+import multiprocessing
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sized
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,7 @@ from pathlib import Path
 import pandas as pd
 
 from sentilab.config.dataset import DatasetConfig
+from sentilab.data.corpus import Corpus
 from sentilab.data.loading import load_corpus
 from sentilab.data.named import packaged_reviews
 
@@ -64,7 +67,9 @@ CASES = [
     Case("long.jsonl", partial(pd.DataFrame.to_json, orient="records", lines=True), partial(pd.read_json, lines=True)),
     Case("long.json", partial(pd.DataFrame.to_json, orient="records"), pd.read_json),
     Case("long.parquet", pd.DataFrame.to_parquet, pd.read_parquet),
-    Case("long.xlsx", partial(pd.DataFrame.to_excel, index=False), pd.read_excel, share=0.1),
+    Case(
+        "long.xlsx", partial(pd.DataFrame.to_excel, index=False), partial(pd.read_excel, engine="calamine"), share=0.1
+    ),
 ]
 
 
@@ -77,33 +82,50 @@ def reviews(source: str, megabytes: float) -> pd.DataFrame:
     return frame
 
 
-def measure(case: Case, megabytes: float, path: Path) -> tuple[int, float, float]:
-    """The rows, sentilab's seconds and pandas' seconds."""
-    frame = reviews(case.source, megabytes)
-    case.write(frame, path)
-    start = time.perf_counter()
-    rows = len(load_corpus(DatasetConfig(path=str(path)), seed=0, name="file"))
-    middle = time.perf_counter()
-    case.stock(path)
-    end = time.perf_counter()
+def read_with_sentilab(path: Path) -> Corpus:
+    return load_corpus(DatasetConfig(path=str(path)), seed=0, name="file")
+
+
+def timed(read: Callable[[Path], Sized], small: Path, path: Path, repeats: int) -> tuple[int, list[float]]:
+    """The rows, and the seconds of each read, after a small one that pays for the imports."""
+    read(small)
+    rows, seconds = 0, []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        rows = len(read(path))
+        seconds.append(time.perf_counter() - start)
+    return rows, seconds
+
+
+def timed_afresh(read: Callable[[Path], Sized], small: Path, path: Path, repeats: int) -> tuple[int, list[float]]:
+    """In a new process: fresh memory is a large part of the cost, and one reader would reuse what the other freed."""
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(timed, read, small, path, repeats).result()
+
+
+def measure(case: Case, megabytes: float, repeats: int, folder: Path) -> str:
+    """One line of the table."""
+    small, path = folder / f"small-{case.name}", folder / case.name
+    case.write(reviews(case.source, 0.2), small)
+    case.write(frame := reviews(case.source, megabytes * case.share), path)
+    rows, ours = timed_afresh(read_with_sentilab, small, path, repeats)
+    _, stock = timed_afresh(case.stock, small, path, repeats)
     if rows != len(frame):
         raise SystemExit(f"{case.name}: read {rows} of {len(frame)} rows")
-    return rows, middle - start, end - middle
+    times = [f"{a:.2f} / {b:.2f} = {a / b:.1f}" for a, b in ((ours[0], stock[0]), (min(ours), min(stock)))]
+    return f"| {case.name} | {path.stat().st_size / 1e6:.0f} | {rows:,} | {' | '.join(times)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--megabytes", type=float, default=300, help="size of the text in the largest files")
+    parser.add_argument("--repeats", type=int, default=4, help="reads of each file by each reader")
     parser.add_argument("--only", default="", help="run the files whose name holds this")
     arguments = parser.parse_args()
-    print("| File | MB | Rows | sentilab, s | pandas, s | Ratio |\n|---|---|---|---|---|---|")
+    print("| File | MB | Rows | First read | Best read |\n|---|---|---|---|---|")
     for case in (case for case in CASES if arguments.only in case.name):
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, case.name)
-            measure(case, 0.2, path)
-            rows, ours, stock = measure(case, arguments.megabytes * case.share, path)
-            size = path.stat().st_size / 1e6
-        print(f"| {case.name} | {size:.0f} | {rows:,} | {ours:.2f} | {stock:.2f} | {ours / stock:.2f} |", flush=True)
+            print(measure(case, arguments.megabytes, arguments.repeats, Path(folder)), flush=True)
 
 
 if __name__ == "__main__":

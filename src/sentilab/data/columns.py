@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentilab.data.names import BOOKKEEPING_NAMES, LABEL_NAMES, TEXT_NAMES, last_word, name_key
+from sentilab.data.names import LABEL_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key
 from sentilab.data.strings import as_strings
 from sentilab.data.table import Table
 from sentilab.data.wording import shown, typable
@@ -101,7 +101,7 @@ class Columns:
             )
         found = self._label_candidates([n for n in free if self._profile(n).is_numeric] or free if numeric else free)
         if len(found) != 1:
-            raise self._unclear("label", found or free)
+            raise self._unclear("label", sorted(found or free, key=lambda number: self._profile(number).distinct))
         return found[0]
 
     def listing(self) -> str:
@@ -124,7 +124,7 @@ class Columns:
         found = [number for number in called if self._profile(number).prose or not self._profile(number).values]
         varied = [number for number in found if not self._profile(number).is_label]
         if varied:
-            return varied
+            return self._called(varied, TEXT_NAMES[1], name_key) or varied
         labels = self._called(free, LABEL_NAMES[0] | LABEL_NAMES[1], name_key)
         worded = [number for number in free if number not in labels and self._profile(number).prose]
         worded = [number for number in worded if not self._profile(number).is_label] or worded
@@ -137,7 +137,7 @@ class Columns:
         for names in LABEL_NAMES[:2]:
             if exact := self._called(free, names, name_key):
                 return exact
-        plausible = [number for number in free if last_word(self.names[number]) not in BOOKKEEPING_NAMES]
+        plausible = [number for number in free if not is_bookkeeping(self.names[number])]
         few = [number for number in plausible if self._profile(number).is_label]
         for names in LABEL_NAMES[:2]:
             if called := self._called(few, names, last_word):

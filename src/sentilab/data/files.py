@@ -15,7 +15,7 @@ from sentilab.data.formats.folders import read_folder
 from sentilab.data.formats.json_records import is_json, read_json
 from sentilab.data.formats.parquet import read_parquet
 from sentilab.data.limits import check_size
-from sentilab.data.names import KNOWN_NAMES, name_key
+from sentilab.data.names import KNOWN_NAMES, last_word
 from sentilab.data.table import Table
 from sentilab.errors import SentilabError
 
@@ -43,7 +43,7 @@ def read_file(path: str | Path, options: FileOptions, named: Sequence[str] = (),
     """Read any supported file or folder. `named` are column names that the user gave, which mark the header."""
     if "://" in str(path):
         raise SentilabError(f"{path} is an address. Download the file, and give its path.")
-    path = Path(path).expanduser()
+    path, named = Path(path).expanduser(), [name for name in named if not name.lstrip("-").isdecimal()]
     try:
         if path.is_dir():
             return read_folder(path, options.encoding, labelled)
@@ -52,8 +52,6 @@ def read_file(path: str | Path, options: FileOptions, named: Sequence[str] = (),
         table = _read_content(path, options, named, labelled)
     except OSError as error:
         raise SentilabError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
-    except MemoryError:
-        raise SentilabError(f"{path} does not fit into memory. Save a part of it, or free some memory.") from None
     if options.sheet is not None and "sheet" not in table.reading:
         raise SentilabError(f"dataset.sheet is set, but {path} is not a workbook. Leave the option out.")
     return table
@@ -117,14 +115,16 @@ def _read_text(
             return lines.read_fasttext(data, source)
         if labelled and suffix not in (".csv", ".tsv") and first and lines.is_numbered(first):
             return lines.read_numbered(data, source)
-        if not labelled and suffix not in (".csv", ".tsv") and not named and not _is_table(first):
+        if not labelled and not named and not _is_table(first, suffix):
             return lines.read_lines(data, source, header=bool(options.header))
     return read_delimited(data, options, named, source)
 
 
-def _is_table(first: list[bytes]) -> bool:
-    """Sentences hold commas, so a .txt of texts to classify needs tabs or a header to count as a table."""
-    names = {name_key(cell.strip('"\r')) for cell in re.split("[,;|\t]", b"".join(first[:1]).decode(errors="ignore"))}
-    return 2 * sum(b"\t" in line.strip() for line in first) > len(first) or (
-        len(names) > 1 and bool(names & KNOWN_NAMES)
-    )
+def _is_table(first: list[bytes], suffix: str) -> bool:
+    """Whether texts to classify come in columns. Sentences hold commas too, and must not be cut at them."""
+    cells = re.split("[,;|\t]", b"".join(first[:1]).decode(errors="ignore"))
+    is_named = any(len(cell.split()) == 1 and last_word(cell) in KNOWN_NAMES for cell in cells)
+    if suffix in (".csv", ".tsv"):
+        return is_named or any(re.search(rb'^"|\t|[,;|][^ ]', line) for line in first)
+    has_tabs = 2 * sum(b"\t" in line.strip() for line in first) > len(first)
+    return has_tabs or (is_named and len(cells) > 1 and all(len(cell.split()) <= 2 for cell in cells))

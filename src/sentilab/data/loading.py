@@ -2,7 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -32,8 +33,9 @@ def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) 
     """Read a dataset and keep its usable rows. A pandas `frame` stands in for the dataset's own table."""
     if config.path and frame is None:
         name = Path(config.path).expanduser().absolute().name
-    # The tables get no name here, so that their other columns are freed as soon as the rows are gathered.
-    return assemble(gather_rows(_tables(config, frame), config), config, seed, name)
+    with _within_memory(name):
+        # The tables get no name here, so that their other columns are freed as soon as the rows are gathered.
+        return assemble(gather_rows(_tables(config, frame), config), config, seed, name)
 
 
 def read_table(
@@ -60,7 +62,8 @@ def read_unlabelled(
     """A file's columns, and a text for every row, in order. Messages name options as the flags of `predict`."""
     options = _options(text=text, encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)
     try:
-        table = read_file(path, options, [str(column) for column in options.text], labelled=False)
+        with _within_memory(path):
+            table = read_file(path, options, options.column_names, labelled=False)
         columns = Columns(table)
         numbers = [columns.named(column, "text") for column in options.text] or [columns.find_text([])]
         texts = joined_text(table, numbers)
@@ -73,6 +76,14 @@ def read_unlabelled(
             "Shorten it."
         )
     return table.data, one_array(texts)
+
+
+@contextmanager
+def _within_memory(name: object) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise SentilabError(f"{name} does not fit into memory. Save a part of it, or free some memory.") from None
 
 
 def _options(**values: Any) -> DatasetConfig:

@@ -41,7 +41,16 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def name_words(name: str) -> list[str]:
+    """The words of a name, however they are joined: reviewText, review_text or "Review Text (2)"."""
+    return re.findall(r"[^\W\d_]+", name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
 def last_word(name: str) -> str:
-    """The noun of a compound name: "text" for reviewText, review_text and "Review Text (2)"."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return name_key(words[-1]) if words else ""
+    """The noun of a compound name."""
+    return "".join(name_words(name)[-1:])
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a name is like user_id or "Review Date", and unlike label_id."""
+    return last_word(name) in BOOKKEEPING_NAMES and not (LABEL_NAMES[0] | LABEL_NAMES[1]) & set(name_words(name))

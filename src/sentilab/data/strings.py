@@ -5,6 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+_BYTES_A_PIECE = 200_000
+"""Copying about this much costs as much as handling one more piece."""
+
 
 def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells as text without surrounding white space, with "" for what is missing. A list's items are joined."""
@@ -13,8 +16,7 @@ def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     chunks = [chunk.fill_null("") if chunk.null_count else chunk for chunk in column.cast(pa.large_string()).chunks]
-    trimmed = [pc.utf8_trim_whitespace(chunk) if _is_padded(chunk) else chunk for chunk in chunks]
-    return pa.chunked_array(trimmed, pa.large_string())
+    return pa.chunked_array([piece for chunk in chunks for piece in _trimmed(chunk)], pa.large_string())
 
 
 def one_array(texts: pa.ChunkedArray) -> pa.LargeStringArray:
@@ -47,14 +49,23 @@ def _layout(chunk: pa.LargeStringArray) -> tuple[NDArray[np.int64], NDArray[np.u
     return np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset), np.frombuffer(characters, np.uint8)
 
 
-def _is_padded(chunk: pa.LargeStringArray) -> bool:
+def _trimmed(chunk: pa.LargeStringArray) -> list[pa.LargeStringArray]:
+    """The chunk in pieces, of which only those with padded strings are copies."""
     offsets, characters = _layout(chunk)
     if offsets[0] == offsets[-1]:
-        return False
+        return [chunk]
     # Read as signed numbers, ASCII's white space and all bytes beyond ASCII are at most 32.
     first, last = (characters.view(np.int8).take(at, mode="clip") for at in (offsets[:-1], offsets[1:] - 1))
-    doubtful = chunk.take(np.flatnonzero((first <= 32) | (last <= 32)))
-    return not doubtful.equals(pc.utf8_trim_whitespace(doubtful))
+    rows = np.flatnonzero((first <= 32) | (last <= 32))
+    doubtful = chunk.take(rows)
+    padded = rows[np.asarray(pc.not_equal(doubtful, pc.utf8_trim_whitespace(doubtful)))].tolist()
+    if len(padded) * _BYTES_A_PIECE > offsets[-1] - offsets[0]:
+        return [pc.utf8_trim_whitespace(chunk)]
+    pieces, start = [], 0
+    for row in padded:
+        pieces += [chunk[start:row], pc.utf8_trim_whitespace(chunk[row : row + 1])]
+        start = row + 1
+    return [*pieces, chunk[start:]]
 
 
 def _holds_cr(chunk: pa.LargeStringArray) -> bool:

@@ -29,7 +29,7 @@ class Table:
         """A column as text without surrounding white space, with "" for what is missing."""
         try:
             return as_strings(self.data.column(column))
-        except pa.ArrowException:
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
             name, kind = self.data.column_names[column], self.data.column(column).type
             raise SentilabError(
                 f"Column {name!r} of {self.source} holds {kind} values, which are not text. Choose another column."

@@ -1,5 +1,10 @@
 """The rows of delimited text, a block at a time: Arrow parses a sound block, and a faulty one is mended first."""
 
+from bisect import bisect_right
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +17,15 @@ from sentilab.errors import SentilabError
 BLOCK_BYTES = 1 << 22
 _LARGEST_BLOCK = 1 << 30
 _PEEKED_BYTES = 4096
+_JUDGED_BYTES = 100_000
 _QUOTE = ord('"')
+
+
+@dataclass(frozen=True)
+class _Block:
+    table: pa.Table
+    end: int
+    quotes_are_text: bool = False
 
 
 class BlockParser:
@@ -22,36 +35,42 @@ class BlockParser:
         self._data, self._delimiter, self._start, self._source = data, delimiter, start, source
         self._schema = pa.schema([(str(number), pa.large_string()) for number in range(width)])
         self._mender = Mender(Splitter(data, delimiter.encode()), start, width, source)
-        self._quotes_are_text = False
 
     def parse(self) -> tuple[pa.Table, dict[str, str]]:
         """The table, and notes on how it was read."""
-        tables, start = [], self._start
-        while start < len(self._data):
-            end = self._line_end(start + BLOCK_BYTES)
-            # With one column, Arrow would take a CR inside a text for the end of a row.
-            sound = self._sound_block(start, end) if len(self._schema) > 1 else None
-            table, start = sound or self._mended_block(start, end)
-            tables.append(table)
-        notes = self._mender.notes() | ({"quotes": "read as text"} if self._quotes_are_text else {})
-        return pa.concat_tables(tables or [self._schema.empty_table()]), notes
+        bounds = [self._start]
+        while bounds[-1] < len(self._data):
+            bounds.append(self._line_end(bounds[-1] + BLOCK_BYTES))
+        blocks, start = [], self._start
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            # Threads read ahead on the guess that a line's end is a row's end. A wrong guess is not used.
+            ahead = {first: pool.submit(self._sound_block, first, last) for first, last in pairwise(bounds)}
+            while start < len(self._data):
+                end = bounds[bisect_right(bounds, start)]
+                sound = ahead.pop(start).result() if start in ahead else self._sound_block(start, end)
+                blocks.append(sound or self._mended_block(start, end))
+                start = blocks[-1].end
+        notes = {"quotes": "read as text"} if any(block.quotes_are_text for block in blocks) else {}
+        tables = [block.table for block in blocks] or [self._schema.empty_table()]
+        return pa.concat_tables(tables), self._mender.notes() | notes
 
     def _line_end(self, position: int) -> int:
         return self._data.find(b"\n", position) + 1 or len(self._data)
 
-    def _sound_block(self, start: int, end: int) -> tuple[pa.Table, int] | None:
+    def _sound_block(self, start: int, end: int) -> _Block | None:
+        if len(self._schema) == 1:  # Arrow would take a CR inside a text for the end of a row, and nothing would show.
+            return None
         plain = self._plain(start, end)
-        if plain is not None and (self._quotes_are_text or self._data.find(b'"', start, end) < 0):
-            return plain, end
+        if plain is not None and self._data.find(b'"', start, end) < 0:
+            return _Block(plain, end)
         quoted_end = self._end_of_paired_quotes(start, end)
         if quoted_end is not None:
             quoted = self._arrow(memoryview(self._data)[start:quoted_end], quoted=True)
             # If every line is also a whole row, two stray quotes may have swallowed the rows between them.
             is_clear = quoted is not None and (plain is None or (len(plain), end) == (len(quoted), quoted_end))
-            return (quoted, quoted_end) if is_clear else None
+            return _Block(quoted, quoted_end) if is_clear else None
         if plain is not None and self._delimiter == "\t" and not _is_quoting(plain):
-            self._quotes_are_text = True
-            return plain, end
+            return _Block(plain, end, quotes_are_text=True)
         return None
 
     def _plain(self, start: int, end: int) -> pa.Table | None:
@@ -61,12 +80,12 @@ class BlockParser:
             return None
         return self._arrow(memoryview(self._data)[start:end], quoted=False)
 
-    def _mended_block(self, start: int, end: int) -> tuple[pa.Table, int]:
+    def _mended_block(self, start: int, end: int) -> _Block:
         mended, end = self._mender.mend(start, end)
         table = self._arrow(mended, quoted=True) if mended else self._schema.empty_table()
         if table is None:
             raise SentilabError(f"{self._source} has a row of more than 1 GB. Check that its lines end.")
-        return table, end
+        return _Block(table, end)
 
     def _arrow(self, block: bytes | memoryview, *, quoted: bool) -> pa.Table | None:
         """The table, or None unless every row has the right width."""
@@ -108,6 +127,7 @@ class BlockParser:
 
 def _is_quoting(plain: pa.Table) -> bool:
     """Whether most quotes are there to wrap cells, in a table that was read with quotes as text."""
-    cells = pa.chunked_array([chunk for column in plain.columns for chunk in column.chunks])
-    with_quotes = cells.filter(pc.match_substring(cells, '"')).slice(0, 200)
+    rows = max(20, len(plain) * _JUDGED_BYTES // max(1, plain.nbytes))
+    cells = pa.chunked_array([chunk for column in plain.slice(0, rows).columns for chunk in column.chunks])
+    with_quotes = cells.filter(pc.match_substring(cells, '"'))
     return bool(2 * len(with_quotes.filter(pc.match_substring_regex(with_quotes, '^ *".*"$'))) > len(with_quotes))

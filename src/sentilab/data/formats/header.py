@@ -24,14 +24,14 @@ def find_header(rows: Sequence[Row], header: bool | int | None, named: Sequence[
         return header - 1
     candidates = [index for index, row in enumerate(rows[:_SEARCHED_ROWS]) if filled(row)]
     for index in candidates:
-        if _names_both(rows[index], rows[index + 1 :], named):
+        if _names_both(rows[index], rows[index + 1 :], named) and not _holds_data(rows[:index], rows[index + 1 :]):
             return index
     counts = sorted(count for row in rows if (count := filled(row)))
     usual = counts[len(counts) // 4] if counts else 0
     # A title fills fewer cells than the rows below it. pandas leaves the name of its index blank.
     full = [index for index in candidates if filled(rows[index]) + (not rows[index][0].strip()) >= usual]
     # Export details can be as wide as the table, but an empty row sets them apart.
-    set_apart = [index for index in full[1:] if not filled(rows[index - 1]) and _is_only_gap(rows, index)]
+    set_apart = [index for index in full[1:] if not filled(rows[index - 1]) and _starts_table(rows, index)]
     # Unquoted delimiters in most texts make the header look short.
     short = [index for index in candidates[:1] if filled(rows[index]) > 1]
     for index in set_apart[:1] + full[:1] + short:
@@ -58,13 +58,26 @@ def _share(values: Counter[str], test: Callable[[str], object]) -> float:
     return sum(count for value, count in values.items() if test(value)) / max(1, values.total())
 
 
-def _is_only_gap(rows: Sequence[Row], index: int) -> bool:
-    return index <= 12 and all(filled(row) for row in rows[index : index + 4])
+def _starts_table(rows: Sequence[Row], index: int) -> bool:
+    is_solid = all(filled(row) for row in rows[index : index + 4])
+    return index <= 12 and is_solid and not _holds_data(rows[:index], rows[index + 1 :])
+
+
+def _without(row: Row, rows: Sequence[Row]) -> list[Row]:
+    """Files that were joined end to end repeat their header, perhaps after a byte-order mark."""
+    return [other for other in rows if other[1:] != row[1:] or other[0].lstrip("\ufeff") != row[0]]
+
+
+def _holds_data(above: Sequence[Row], below: Sequence[Row]) -> bool:
+    """Whether rows that would be skipped share their labels with the table."""
+    columns = [_column(below, number) for number in range(max(map(len, above), default=0))]
+    cells = [(row[number].strip().casefold(), columns[number]) for row in above for number in range(len(row))]
+    return sum(cell in values and has_few_values(values) for cell, values in cells) > 1
 
 
 def _own_names(row: Row, below: Sequence[Row]) -> list[str]:
     """The cells that could be names. A label such as "comment" comes again in its column, and a name does not."""
-    others = [other for other in below[:200] if other != row]
+    others = _without(row, below[:200])
     return [
         cell
         for number, cell in enumerate(row)
@@ -91,7 +104,7 @@ def _is_header(row: Row, below: Sequence[Row], named: Sequence[str]) -> bool:
     own = _own_names(row, below)
     if {name_key(cell) for cell in own} & (KNOWN_NAMES | {name_key(name) for name in named}):
         return True
-    others = [other for other in below if other != row]
+    others = _without(row, below)
     # In rows of another width, the cells may have slipped out of their columns.
     others = [other for other in others if len(other) == len(row)] or others
     columns = [_column(others, number) for number in range(len(cells))]
@@ -110,6 +123,6 @@ def _is_header(row: Row, below: Sequence[Row], named: Sequence[str]) -> bool:
         return True
     is_terse = all(len(cell) <= 30 and len(cell.split()) == 1 for cell, _ in pairs)
     has_prose = any(_share(values, lambda value: " " in value) > 0.9 for _, values in pairs)
-    return bool(_nouns(own) & KNOWN_NAMES and len(own) == filled(row) > 1) or (
-        is_terse and has_prose and len(pairs) > 1
-    )
+    if len(own) == filled(row) and _nouns(own) & KNOWN_NAMES:
+        return len(own) > 1 or is_terse
+    return is_terse and has_prose and len(pairs) > 1

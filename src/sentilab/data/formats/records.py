@@ -12,7 +12,7 @@ from sentilab.data.wording import counted, shown
 from sentilab.errors import SentilabError
 
 _LINE_END = re.compile(rb"\r*(?:\n|\Z)")
-_SAMPLED_LINES = 2000
+_SAMPLED_LINES = 5000
 
 Cells = list[bytes]
 
@@ -166,13 +166,15 @@ class Mender:
 
     def _are_rows(self, start: int, end: int) -> bool:
         """Whether what looks like one cell of several lines is whole rows between two stray quotes."""
-        lines = [line.split(self.splitter.delimiter) for line in self.splitter.data[start:end].split(b"\n")]
-        lines = [cells for cells in lines if b"".join(cells).strip()]
-        whole = [cells for cells in lines if len(cells) >= self.width]
-        if self.width == 1 or len(lines[0]) < self.width or len(lines[-1]) < self.width:
+        span = self.splitter.data[start:end]
+        if self.width == 1 or b'""' in span:  # Whoever doubles quotes means them.
             return False
-        if self.splitter.delimiter == b"\t" and len(whole) == len(lines):
-            return True  # Prose holds commas, but hardly a tab on every line.
+        lines = [line.split(self.splitter.delimiter) for line in span.split(b"\n") if line.strip()]
+        if len(lines[0]) < self.width or len(lines[-1]) < self.width:
+            return False
+        whole = [cells for cells in lines if len(cells) >= self.width]
+        if not self._usual:  # Prose holds commas, but hardly a tab on every line.
+            return self.splitter.delimiter == b"\t" and len(whole) == len(lines)
         return 2 * sum(self._is_usual(self._joined(cells)) for cells in whole) > len(lines)
 
     def _joined(self, cells: Cells) -> Cells:

@@ -39,9 +39,9 @@ def read_workbook(data: bytes, options: FileOptions, named: Sequence[str], sourc
 def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> CalamineSheet:
     keys = [name_key(name) for name in book.sheet_names]
     if name_key(str(wanted)) in keys:
-        return book.get_sheet_by_index(keys.index(name_key(str(wanted))))
+        return book.get_sheet_by_index(keys.index(name_key(str(wanted))), load_merged_cells=False)
     if str(wanted).isdecimal() and int(wanted) < len(keys):
-        return book.get_sheet_by_index(int(wanted))
+        return book.get_sheet_by_index(int(wanted), load_merged_cells=False)
     raise SentilabError(
         f"{source} has no sheet {wanted!r}. Set dataset.sheet to one of {listed(book.sheet_names, 20)}, "
         "or to its number, from 0."
@@ -50,7 +50,7 @@ def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> Cala
 
 def _only_sheet(book: CalamineWorkbook, source: str) -> CalamineSheet:
     sheets = [
-        book.get_sheet_by_name(sheet.name)
+        book.get_sheet_by_name(sheet.name, load_merged_cells=False)
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
