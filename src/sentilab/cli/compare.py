@@ -74,7 +74,7 @@ def _show_scores(console: "Console", comparison: "Comparison") -> None:
     for each in comparison.parts:
         gap = each.difference
         figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", f"{gap.low:+.4f} to {gap.high:+.4f}"
-        scores.add_row(each.part, gap.test, *figures, p_value(gap.p))
+        scores.add_row(each.part, gap.test.removesuffix(" test"), *figures, p_value(gap.p))
     show(console, comparison.metric + (" (lower is better)" if direction(comparison.metric) < 0 else ""), scores)
     verdicts = [f"{_PART_NAMES[each.part]}, {_verdict(each, comparison.metric)}." for each in comparison.parts]
     if not all(each.difference.significant for each in comparison.parts):

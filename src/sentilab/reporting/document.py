@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 # Control characters and the marks that reverse the direction of what follows them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -39,6 +40,11 @@ class Column:
     cells: Sequence[Cell]
     kind: str = "number"
     """Or `name`; `prose` for what may be long; `remark` for prose in small type."""
+
+    @cached_property
+    def has_asides(self) -> bool:
+        """They then get a column of their own, so that the figures before them line up."""
+        return any(cell.aside for cell in self.cells)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,9 @@ class Change:
     @property
     def companions(self) -> list[str]:
         """Every other option that differs within a pair."""
-        changed, gone, new = [], [], []
+        changed: list[str] = []
+        gone: list[str] = []
+        new: list[str] = []
         for key in sorted({key for pair in self.pairs for entry in pair for key in entry.settings} - {self.key}):
             differing = [pair for pair in self.pairs if value_of(pair[0], key) != value_of(pair[1], key)]
             if differing and not key.endswith("._target_"):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sentilab.artifacts.tables import unguard
 from sentilab.data.labels import canonical_label
 from sentilab.data.loading import read_table
-from sentilab.data.table import as_strings
+from sentilab.data.strings import as_strings
 from sentilab.data.wording import counted, listed, shown
 from sentilab.errors import SentilabError
 from sentilab.evaluation.metrics import Floats, Integers
@@ -29,7 +29,7 @@ def split_table(store: Store, run: RunRecord, with_texts: bool = True) -> pa.Tab
     if (texts := store.texts(run)) is None:
         raise SentilabError(
             f"The texts of the run {run.name} are not in the store. Repeat its command with tracking.log_texts=true, "
-            "which stores them and fits nothing again; or add --no-texts, and find each text in your data by source_row."
+            "which stores them and fits nothing again; or add --no-texts, and find each text by its source_row."
         )
     return split.add_column(split.column_names.index("label"), "text", pa.array(texts, pa.large_string()))
 
@@ -49,7 +49,7 @@ class OutsidePredictions:
     def beside(self, ours: Predictions, rows: Integers, part: str) -> Predictions:
         if len(missing := rows[self.predicted[rows] < 0]):
             raise SentilabError(
-                f"{self.path} has no prediction for {len(missing):,} of the {counted(len(rows), f'{part} row')}, such as "
+                f"{self.path} has no prediction for {len(missing):,} of the {len(rows):,} {part} rows, such as "
                 f"row {missing[0]}. A fair comparison needs them all; `sentilab split` lists them."
             )
         return replace(ours, predicted=self.predicted[rows], scores=self.scores[rows])

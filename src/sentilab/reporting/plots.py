@@ -42,9 +42,10 @@ def picture(name: str, caption: str, figure: Figure) -> Picture:
     return Picture(name, caption, png.getvalue(), pdf.getvalue(), figure.get_figwidth())
 
 
-def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str) -> Figure:
-    """A panel for each title. A line has the same look in all of them."""
-    names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
+def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str, order: Sequence[str]) -> Figure:
+    """A panel for each title. A line has the same look in all of them. Names in `order` lead the legend."""
+    drawn = [name for lines in panels.values() for name in lines]
+    names = [name for name in dict.fromkeys([*order, *drawn]) if name in drawn]
     across = 2 if len(panels) == 4 else min(len(panels), 3)
     down, legend_columns = math.ceil(len(panels) / across), min(across + (max(map(len, names)) < 30), len(names))
     height = 3.0 * down + 0.2 * math.ceil(len(names) / legend_columns) + 0.2

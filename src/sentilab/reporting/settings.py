@@ -10,18 +10,26 @@ from sentilab.tracking.ranking import Entry
 
 METHOD, TRAIN_SIZE = "method", "cv.train_size"
 CHOICES = ("model", "vectorizer", "tokenizer")
+_BUNDLES = (*CHOICES, "views")
+"""Each value of these brings options of its own."""
 
 
 def value_of(entry: Entry, key: str) -> str | None:
     value = entry.settings.get(key)
     if key == "model" and value is not None and value.startswith("own/"):
         return entry.settings["model._target_"].rpartition(".")[2]
+    if key == "views" and value is None:
+        return "+".join(sorted({name.split(".")[1] for name in entry.settings if name.startswith("views.")}))
     return value
 
 
 def values_of(entries: Iterable[Entry], key: str) -> list[str]:
     """The distinct values, in the entries' order."""
     return list(dict.fromkeys(value for entry in entries if (value := value_of(entry, key)) is not None))
+
+
+def choices_of(entry: Entry) -> tuple[str | None, ...]:
+    return tuple(value_of(entry, group) for group in _BUNDLES)
 
 
 def methods_of(entry: Entry) -> list[str]:
@@ -31,22 +39,18 @@ def methods_of(entry: Entry) -> list[str]:
 
 
 def varied(entries: Sequence[Entry]) -> list[str]:
-    """Keys with several values among the entries that have them."""
-    seen: dict[str, set[str]] = defaultdict(set)
-    for entry in entries:
-        for key, value in entry.settings.items():
-            seen[key].add(value)
-    seen["model"] = set(values_of(entries, "model"))
-    return sorted(key for key, values in seen.items() if len(values) > 1)
+    """Keys that have several values, or that only some entries have."""
+    keys = {key for entry in entries for key in entry.settings}
+    return sorted(key for key in keys if len({entry.settings.get(key) for entry in entries}) > 1)
 
 
 def swept(entries: Sequence[Entry]) -> list[str]:
     """The choices that varied, then the options that varied by themselves, and not as part of a choice."""
     alike: dict[object, list[Entry]] = defaultdict(list)
     for entry in entries:
-        alike[tuple(value_of(entry, group) for group in CHOICES)].append(entry)
+        alike[choices_of(entry)].append(entry)
     options = {key for same in alike.values() for key in varied(same) if not key.startswith("dataset")}
-    return [group for group in CHOICES if len(values_of(entries, group)) > 1] + sorted(options)
+    return [group for group in _BUNDLES if len(values_of(entries, group)) > 1] + sorted(options)
 
 
 def number(value: str | None) -> float | None:
@@ -68,7 +72,7 @@ def shown(value: str | None) -> str:
 
 def described(entry: Entry, keys: Sequence[str]) -> str:
     """As in "logreg, C=10". An option keeps its group only where two would look alike."""
-    present = [key for key in keys if key in entry.settings]
+    present = [key for key in keys if value_of(entry, key) is not None]
     short = [key.partition(".")[2] or key for key in present]
     return ", ".join(
         assignment(key if short.count(name) > 1 else name, shown(value_of(entry, key)))

@@ -55,7 +55,8 @@ class Scale:
         return "" if math.isnan(value) else f"± {self.score(value)}"
 
     def interval(self, low: float, high: float, sign: str = "") -> str:
-        return "" if math.isnan(low + high) else f"[{self.score(low, sign)}, {self.score(high, sign)}]"
+        """A sample without variation, such as 12 right of 12, gives no width, which must not pass for certainty."""
+        return "" if not low < high else f"[{self.score(low, sign)}, {self.score(high, sign)}]"
 
     def difference(self, difference: Difference) -> Cell:
         return Cell(self.change(difference.value), self.interval(difference.low, difference.high, "+"))

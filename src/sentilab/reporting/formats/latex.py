@@ -1,9 +1,9 @@
 """table.tex: ASCII that pdflatex compiles by itself or inside a paper, under any font encoding."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from sentilab.reporting.document import Cell, Document, Table, plain
+from sentilab.reporting.document import Cell, Column, Document, Table, plain
 from sentilab.reporting.wording import shortened
 
 _OPENING = r"""% Compile this file by itself, or \input it into a paper that loads booktabs.
@@ -15,6 +15,7 @@ _OPENING = r"""% Compile this file by itself, or \input it into a paper that loa
   \usepackage{booktabs,graphicx}
   \setlength{\textwidth}{7in}\setlength{\oddsidemargin}{-0.25in}
   \setlength{\textheight}{9.4in}\setlength{\topmargin}{-0.7in}
+  \setcounter{totalnumber}{6}\renewcommand{\textfraction}{0}
   \def\sentilabend{\end{document}}
   \begin{document}
 \fi
@@ -74,11 +75,11 @@ def _floats(table: Table) -> Iterator[str]:
             lines = [
                 r"\begin{table}[htbp]",
                 rf"\centering\small\caption{{{caption}}}\smallskip",
-                rf"\sentilabfit{{\begin{{tabular}}{{{''.join('r' if c.kind == 'number' else 'l' for c in columns)}}}",
+                rf"\sentilabfit{{\begin{{tabular}}{{{''.join(map(_alignment, columns))}}}",
                 r"\toprule",
-                _row([Cell(column.header) for column in columns]),
+                _row(map(_header, columns)),
                 r"\midrule",
-                *map(_row, rows),
+                *(_row(map(_cell, row, columns)) for row in rows),
                 r"\bottomrule",
                 r"\end{tabular}}",
                 *([note] if table.note else []),
@@ -87,13 +88,23 @@ def _floats(table: Table) -> Iterator[str]:
             yield "\n".join(lines)
 
 
-def _row(cells: Sequence[Cell]) -> str:
-    line = " & ".join(map(_cell, cells)) + r" \\"
+def _alignment(column: Column) -> str:
+    return r"r@{\,\,}l" if column.has_asides else "r" if column.kind == "number" else "l"
+
+
+def _header(column: Column) -> str:
+    text = escape(shortened(column.header, _LONGEST_CELL))
+    return rf"\multicolumn{{2}}{{c}}{{{text}}}" if column.has_asides else text
+
+
+def _row(cells: Iterable[str]) -> str:
+    line = " & ".join(cells) + r" \\"
     # After \\ or a rule, these would be read as its argument.
     return "{}" + line if line.lstrip()[0] in "[*(" else line
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Cell, column: Column) -> str:
     text = escape(shortened(cell.text, _LONGEST_CELL))
     text = rf"\textbf{{{text}}}" if cell.bold else text
-    return rf"{text} {{\scriptsize {escape(cell.aside)}}}" if cell.aside else text
+    aside = rf"{{\scriptsize {escape(cell.aside)}}}" if cell.aside else ""
+    return f"{text} & {aside}" if column.has_asides else text

@@ -63,8 +63,9 @@ def _curve(survey: Survey, key: str) -> Iterator[Block]:
         caption += " Each method's other settings are at their best. A band, where drawn, is ± one standard deviation."
     if len(drawn) > _MOST_PANELS or max(map(len, drawn.values())) > _MOST_LINES:
         caption += f" Only the first {_MOST_PANELS} datasets and {_MOST_LINES} methods are drawn."
+    order = survey.study.methods if survey.study else []
     name = "learning_curve" if key == TRAIN_SIZE else f"score-{file_name(key)}"
-    yield picture(name, caption, curves_figure(panels, x_label, survey.scale.title))
+    yield picture(name, caption, curves_figure(panels, x_label, survey.scale.title, order))
 
 
 def _lines(survey: Survey, field: Field, key: str) -> Lines:

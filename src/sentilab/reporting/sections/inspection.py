@@ -54,7 +54,7 @@ def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_text
     if tokens:
         rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(survey.files.folds(run)["fold"])
         figure = top_tokens_figure(tokens, classes, rank_by, n_folds)
-        yield picture(survey.figure_name("top_tokens", contest), "The tokens that speak most for each class.", figure)
+        yield picture(survey.figure_name("top_tokens", contest), "The top tokens of each class.", figure)
     yield _class_table(confusion, classes, where)
     texts = survey.files.store.texts(run) if quote_texts else None
     yield _errors(scored, run, part, texts)
@@ -69,7 +69,7 @@ def _class_table(confusion: Floats, classes: Sequence[str], where: str) -> Table
     columns = [
         column("Class", classes, "name"),
         *(column(name.capitalize(), [percent.score(each) for each in values]) for name, values in scores.items()),
-        column("Texts", [f"{count:,.0f}" for count in confusion.sum(axis=1)]),
+        column("Support", [f"{count:,.0f}" for count in confusion.sum(axis=1)]),
     ]
     return Table(f"Scores of each class (%) on the {where}.", columns)
 

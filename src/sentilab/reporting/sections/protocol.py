@@ -42,15 +42,15 @@ def _data(field: Field, data: Mapping[str, Any]) -> Iterator[str]:
     if len(labels) > _MOST_LABELS:
         sizes = f"{min(labels.values()):,} to {max(labels.values()):,} texts each"
     parts = series(
-        f"{count:,} for {part.replace('train', 'training')}" for part, count in data["parts"].items() if count
+        f"{count:,} in the {part.replace('train', 'training')} part" for part, count in data["parts"].items() if count
     )
     drawn = " under the first seed" if len({run.scored_on[0] for run in field.runs}) > 1 else ""
     yield (
-        f"{field.label} (content hash {data['hash'][:8]}{drawn}) has {data['rows']:,} texts in {len(labels)} classes "
+        f"{field.label}, with content hash {data['hash'][:8]}{drawn}, has {data['rows']:,} texts in {len(labels)} classes "
         f"({sizes}): {parts}."
     )
     if data["dropped"]:
-        yield f"Rows left out of it: {'; '.join(f'{count:,} {why}' for why, count in data['dropped'].items())}."
+        yield f"Rows left out of it: {'; '.join(f'{why} ({count:,})' for why, count in data['dropped'].items())}."
     for key, words in (("train_test_overlap", "test"), ("train_dev_overlap", "dev"), ("fold_overlap", "held-out")):
         if data[key]:
             yield f"The text of {counted(data[key], f'{words} row')} also occurs in the rows trained on."

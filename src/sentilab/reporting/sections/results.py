@@ -35,8 +35,6 @@ def results(survey: Survey) -> Iterator[Block]:
     if len(survey.contests) > 1:
         yield _overview(survey, gaps, [majority.get((c.field, c.field.part), MISSING) for c in survey.contests])
     for contest in survey.contests:
-        if len(survey.contests) > 1:
-            yield Heading(contest.label, 3)
         yield _table(
             survey, contest, gaps[contest], {part: majority[contest.field, part] for part in contest.field.parts}
         )
@@ -73,7 +71,7 @@ def _overview(survey: Survey, gaps: dict[Contest, Gaps], majority: Sequence[str]
         return Table(f"{survey.scale.title}, without cross-validation.", columns, for_paper=True)
     note = (
         "Mean ± standard deviation over the folds, each method at its best settings. Bold: the best on that data. "
-        f"{_WORSE} Significantly worse than the best (p < 0.05 after Holm's correction)."
+        f"{_WORSE} Significantly worse than the best, at the 5% level after Holm's correction."
     )
     return Table(f"{survey.scale.title} in cross-validation.", columns, note, for_paper=True)
 
@@ -110,7 +108,7 @@ def _table(survey: Survey, contest: Contest, gaps: Gaps, majority: dict[str, str
                 capital(field.part_name("cv")), [_mean_cell(survey, contest, row) for row in rows], majority["cv"]
             ),
             with_floor("Gap to the best", [survey.scale.difference(gap) if gap else "" for gap in tested]),
-            with_floor("p", [p_value(gap.p) + _WORSE * gap.significant if gap else "" for gap in tested]),
+            with_floor("p", [Cell(p_value(gap.p), _WORSE * gap.significant) if gap else "" for gap in tested]),
         ]
     for part in (part for part in field.parts if part != "cv"):
         columns.append(with_floor(capital(part), [_part_cell(survey, row, part) for row in rows], majority[part]))
@@ -144,11 +142,11 @@ def _notes(survey: Survey, contest: Contest, gaps: Gaps) -> Iterator[str]:
     if len(field.runs) > 1:
         yield f"All figures are means over {len(field.runs)} seeds."
     if gaps or set(field.parts) - {"cv"}:
-        yield "Brackets hold 95% intervals."
+        yield "Brackets hold 95% intervals" + (", unadjusted." if len(gaps) > 1 else ".")
     if gaps:
         yield f"Bold: the best in {validation}. p: {tests_used(gaps.values())} against it, with Holm's correction."
     if any(gap.significant for gap in gaps.values()):
-        yield f"{_WORSE} Significantly worse (p < 0.05)."
+        yield f"{_WORSE} Significantly worse, at the 5% level."
     if field.parts and not field.ranked and len(contest.standings) > 1:
         yield "Without cross-validation nothing is ranked or chosen."
     if not all(standing.entry.has(field.key) for standing in contest.standings):

@@ -57,8 +57,7 @@ def _rivals(gaps: Sequence[Difference]) -> Iterator[str]:
 
 
 def _edges(winner: Standing) -> Iterator[str]:
-    choices = [settings.value_of(winner.entry, group) for group in settings.CHOICES]
-    alike = [e for e in winner.tried if [settings.value_of(e, group) for group in settings.CHOICES] == choices]
+    alike = [entry for entry in winner.tried if settings.choices_of(entry) == settings.choices_of(winner.entry)]
     for key in settings.swept(alike):
         own = settings.number(winner.entry.settings.get(key))
         if not own or key == settings.TRAIN_SIZE or (key.rpartition(".")[2], own) in _NO_FURTHER:
