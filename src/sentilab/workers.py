@@ -12,12 +12,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_CAN_FORK = sys.platform == "linux"
 _shared: Any = None
 
 
@@ -43,7 +45,9 @@ class Workers:
     def stop(self) -> None:
         """End the workers now, even in the middle of a solver's C code."""
         for process in list((self._pool._processes or {}).values()):
-            process.kill()
+            if process.is_alive():
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._pool.shutdown(cancel_futures=True)
 
 
@@ -94,7 +98,7 @@ def _in_caller(
 def _context() -> Any:
     # A forked worker starts in milliseconds and shares the counts without a copy. Where forking is unsafe,
     # loky starts workers without running the user's script again.
-    if sys.platform == "linux":
+    if _CAN_FORK:
         return multiprocessing.get_context("fork")
     from joblib.externals.loky.backend import get_context
 

@@ -53,19 +53,7 @@ def _overrides(flags: argparse.Namespace) -> list[str]:
     only_shows = flags.cfg or flags.help or flags.hydra_help or flags.info or flags.shell_completion
     if only_shows or flags.config_path or flags.config_name or "hydra.mode=RUN" in overrides:
         return overrides
-    return [_deferred(override) for override in overrides]
-
-
-def _deferred(override: str) -> str:
-    """As a sweep over one value, which Hydra leaves to the sweeper.
-
-    Hydra would apply it to the default choices, and refuse an option that only a swept choice has.
-    """
-    key, _, value = override.partition("=")
-    parsed = parse(override)
-    if parsed.is_sweep_override() or parsed.is_hydra_override() or key[0] in "+~" or key in launch.GROUP_KEYS:
-        return override
-    return f"{key}=choice({value or parsed.get_value_element_as_str() or repr('')})"
+    return [launch.defer(override) for override in overrides]
 
 
 def _moved_to_environment(argument: str) -> bool:

@@ -16,14 +16,15 @@ from sentilab.errors import SentilabError
 from sentilab.sweeps.composing import Composer, typed
 from sentilab.sweeps.launching import launch_elsewhere
 from sentilab.sweeps.listener import FailedRun
+from sentilab.sweeps.overrides import key_of, parse
 from sentilab.sweeps.planning import Plan, PlannedRun, plan_exactly, plan_sweep
 from sentilab.sweeps.session import run_plan
 from sentilab.tracking import records
 from sentilab.tracking.location import redact
 from sentilab.tracking.records import RunRecord
 
-GROUP_KEYS = (*GROUPS, "experiment")
 _command = "sentilab"
+_deferred_keys: set[str] = set()
 
 
 def remember_command(arguments: Sequence[str]) -> None:
@@ -31,8 +32,24 @@ def remember_command(arguments: Sequence[str]) -> None:
     _command = shlex.join(["sentilab", *map(redact, arguments)])
 
 
+def defer(override: str) -> str:
+    """Get an option past Hydra, for the sweeper to check.
+
+    Hydra first applies it to the default choices, and would refuse one that only a swept choice has.
+    """
+    parsed = parse(override)
+    if parsed.is_hydra_override() or override[0] in "+~" or parsed.key_or_group in (*GROUPS, "experiment"):
+        return override
+    _deferred_keys.add(key_of(override))
+    return f"++{override}"
+
+
+def _undeferred(override: str) -> str:
+    return override.removeprefix("++") if key_of(override) in _deferred_keys else override
+
+
 def sweep(context: HydraContext, config: DictConfig, overrides: Sequence[str], launcher: Launcher | None) -> None:
-    plan = plan_sweep(_composer(context, config), overrides)
+    plan = plan_sweep(_composer(context, config), [_undeferred(each) for each in overrides])
     from sentilab.cli.terminal import Terminal
 
     launch = None if launcher is None else partial(launch_elsewhere, launcher, config.hydra.launcher)
@@ -50,8 +67,9 @@ def sweep(context: HydraContext, config: DictConfig, overrides: Sequence[str], l
 def launch_together(context: HydraContext, config: DictConfig, jobs: Sequence[Sequence[str]]) -> list[JobReturn]:
     from sentilab.cli.terminal import Terminal
 
+    plan = plan_exactly(_composer(context, config), [[_undeferred(each) for each in job] for job in jobs])
     with Terminal(brief=True) as terminal:
-        summary = run_plan(plan_exactly(_composer(context, config), jobs), terminal, _command, background=False)
+        summary = run_plan(plan, terminal, _command, background=False)
     returns = [JobReturn(overrides=list(overrides)) for overrides in jobs]
     for job, outcome in zip(returns, summary.outcomes, strict=True):
         failed = isinstance(outcome, FailedRun)

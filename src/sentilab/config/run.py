@@ -1,5 +1,6 @@
 """Everything that one run is told."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -24,6 +25,7 @@ Metric = Literal[
     "log_loss",
 ]
 METRICS: tuple[str, ...] = get_args(Metric)
+_WHOLE = re.compile(r"^(\d+)\.0$")
 Ranking = Literal["weight", "p_class_given_word", "p_word_given_class"]
 
 
@@ -113,7 +115,10 @@ class RunConfig(Settings):
     def params(self) -> dict[str, str]:
         """The choices and the options that bear on the result, written as they would be typed."""
         options = {key: value for key, value in self.resolved.items() if key not in ("choices", "tracking", "n_jobs")}
-        return self.choices | dict(_flatten(options))
+        params = self.choices | dict(_flatten(options))
+        # To these, 1 and 1.0 are one setting. To max_df, and to some of scikit-learn's models, they are not.
+        plain = ("cv.dev_size", "cv.test_size", *(["model."] if self.model.target.startswith("sentilab.") else []))
+        return {key: _WHOLE.sub(r"\1", value) if key.startswith(plain) else value for key, value in params.items()}
 
 
 def explain(error: ValidationError, group: str = "") -> str:

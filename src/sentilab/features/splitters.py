@@ -66,7 +66,7 @@ def treebank(text: str) -> list[str]:
 
 def tweet(text: str) -> list[str]:
     # Phone numbers come with spaces inside, which would read as n-grams.
-    return ["".join(token.split()) for token in _nltk_tokenizers()[2].tokenize(text)]
+    return ["".join(token.split()) for token in _nltk_tokenizers()[2].tokenize(text) if token.strip()]
 
 
 @cache

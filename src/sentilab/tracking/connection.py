@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -32,7 +33,7 @@ def import_mlflow() -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
 
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
 
 
 def connect(location: Location) -> "MlflowClient":
@@ -56,7 +57,7 @@ def store_errors(location: Location) -> Iterator[None]:
     except SentilabError:
         raise
     except Exception as error:
-        reason = redact(str(error).partition("\n[SQL")[0].strip() or repr(error))[:600]
+        reason = redact(re.split(r"\n(?:\[SQL|\(Background)", str(error))[0].strip() or repr(error))[:600]
         raise SentilabError(f"Cannot use the store at {location!r}: {reason}") from None
 
 

@@ -7,11 +7,11 @@ import shutil
 import socket
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sentilab.artifacts import names
 from sentilab.config.study import Study
@@ -25,6 +25,8 @@ from sentilab.tracking.store import LAST_RUN, LAST_USED, STUDY_FILE, Store, text
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Experiment
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Writer(Store):
 
     @cached_property
     def current(self) -> "Experiment":
-        from mlflow.exceptions import MlflowException
+        return _despite_race(self._find_or_create)
 
+    def _find_or_create(self) -> "Experiment":
         name, found = self.find_experiment(self._name)
         if found is not None:
             return found
@@ -69,20 +72,14 @@ class Writer(Store):
                 home / ("_".join(re.findall("[a-z0-9]+", name.lower()))[:40] + f"-{os.urandom(2).hex()}")
             ).as_uri()
             tags[HOME] = home.as_uri()
-        try:
-            return self.client.get_experiment(self.client.create_experiment(name, folder, tags))
-        except MlflowException:
-            # Another command may have created it in the meantime.
-            if (found := self.client.get_experiment_by_name(name)) is None:
-                raise
-            return found
+        return self.client.get_experiment(self.client.create_experiment(name, folder, tags))
 
     def warm_up(self) -> None:
         import_mlflow()
 
     def open(self) -> str:
         """Returns the experiment's name."""
-        self.client.set_experiment_tag(self.current.experiment_id, LAST_USED, _now())
+        _despite_race(lambda: self.client.set_experiment_tag(self.current.experiment_id, LAST_USED, _now()))
         self.close_abandoned()
         return str(self.current.name)
 
@@ -100,7 +97,8 @@ class Writer(Store):
         data = run.dataset
         source, profile = json.dumps({"uri": redact(data["source"])}), json.dumps({"num_rows": data["rows"]})
         dataset = Dataset(data["name"], data["hash"], "local", source, profile=profile)
-        self.client.log_inputs(info.run_id, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
+        inputs = [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
+        _despite_race(lambda: self.client.log_inputs(info.run_id, inputs))
         return info.run_id, local_path(info.artifact_uri) if self.location.database else None
 
     def finish(self, run_id: str, end: RunEnd) -> RunRecord:
@@ -139,7 +137,7 @@ class Writer(Store):
                 self._kill(run.id)
 
     def mark_last(self, run_id: str) -> None:
-        self.client.set_experiment_tag(self.current.experiment_id, LAST_RUN, run_id)
+        _despite_race(lambda: self.client.set_experiment_tag(self.current.experiment_id, LAST_RUN, run_id))
 
     def retag(self, run_id: str, tags: Mapping[str, str]) -> None:
         for key, value in tags.items():
@@ -204,6 +202,16 @@ def owner(pid: int) -> str:
     except psutil.Error:
         born = None
     return f"{socket.gethostname()} {pid} {born and round(born, 2)}"
+
+
+def _despite_race(write: Callable[[], Answer]) -> Answer:
+    """MLflow looks for a row and then inserts it. The command that loses that race finds the row next time."""
+    from mlflow.exceptions import MlflowException
+
+    try:
+        return write()
+    except MlflowException:
+        return write()
 
 
 def _now() -> int:

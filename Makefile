@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN = .venv/bin
+# A machine's own setting must not send the demonstration or the tests to a shared server.
+unexport MLFLOW_TRACKING_URI
+
+.PHONY: run test test-slow lint benchmark experiments
+
+run: .venv/installed
+	$(BIN)/sentilab -m vectorizer=count,binary_bigrams model=multinomial_nb,logreg,nb_logreg
+
+test: .venv/installed
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+# Also needs the system packages and corpora that docs/architecture.md lists.
+test-slow: .venv/installed
+	$(BIN)/pytest -q -m slow
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed
+	$(BIN)/pip install -q -c constraints.txt -e '.[benchmark]'
+	$(BIN)/python benchmarks/speed.py
+
+experiments: .venv/installed
+	$(BIN)/python experiments/regenerate.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@

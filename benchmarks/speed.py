@@ -1,0 +1,176 @@
+"""sentilab beside two scikit-learn scripts and fastText: whole processes, empty folders, all tracking on.
+
+python benchmarks/speed.py [A B C D start scale fasttext]
+"""
+
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from processes import PEERS, SENTILAB, Timing, as_parquet, dataset, hardware, header, row, timed
+
+import sentilab
+
+ALPHAS = "0.01,0.03,0.1,0.2,0.3,0.5,0.7,1,1.5,2,3,10"
+SMOOTHING = {"vectorizer": "count,tfidf_bigrams", "model": "multinomial_nb", "alpha": ALPHAS}
+WORKLOADS = {
+    "A": ("imdb", {"vectorizer": "tfidf_bigrams", "model": "logreg"}),
+    "B": ("imdb", {"vectorizer": "tfidf_bigrams", "model": "multinomial_nb,logreg,linear_svm"}),
+    "C": ("imdb", SMOOTHING),
+    "D": ("uci_imdb", SMOOTHING),
+}
+Scores = dict[tuple[str, str, float], tuple[float, float]]
+
+
+def ours(path: Path, grid: dict[str, str]) -> list[str]:
+    overrides = [f"{'model.' * (key == 'alpha')}{key}={values}" for key, values in grid.items()]
+    return [
+        SENTILAB,
+        "-m",
+        "dataset=file",
+        f"dataset.path={path}",
+        "tokenizer=punct",
+        "cv.group_duplicates=false",
+        *overrides,
+    ]
+
+
+def median_of_three(command: list[str], scratch: Path) -> Timing:
+    return sorted((timed(command, scratch) for _ in range(3)), key=lambda timing: timing.seconds)[1]
+
+
+def our_scores(folder: Path) -> Scores:
+    table = sentilab.results(uri=folder)
+    alphas = table["model.alpha"].fillna(1) if "model.alpha" in table else [1] * len(table)
+    keys = zip(table["vectorizer"], table["model"], map(float, alphas), strict=True)
+    return dict(zip(keys, zip(table["cv_accuracy"], table["test_accuracy"], strict=True), strict=True))
+
+
+def largest_gap(scores: Scores, output: str) -> float:
+    """Between our accuracies and those that a peer printed. Naive Bayes must agree to the printed digit."""
+    lines = re.findall(
+        r"^(\w+) (\w+) ([\d.]+) [\d.]+ \W*cv\w*\W+([\d.]+).*?test(?:_accuracy)?\W+([\d.]+)", output, re.MULTILINE
+    )
+    theirs = {
+        (vectorizer, model, float(alpha)): (float(cv), float(test)) for vectorizer, model, alpha, cv, test in lines
+    }
+    if theirs.keys() != scores.keys():
+        raise SystemExit(f"The peer ran other combinations:\n{output}")
+    gaps = {key: float(np.abs(np.subtract(scores[key], theirs[key])).max()) for key in scores}
+    for key, gap in gaps.items():
+        if gap > (0.000051 if key[1] == "multinomial_nb" else 0.002):
+            raise SystemExit(f"Scores disagree for {key}: {scores[key]} against {theirs[key]}")
+    return max(gaps.values())
+
+
+def workloads(names: list[str], scratch: Path) -> None:
+    header(
+        "Workload",
+        "sentilab s",
+        "plain.py s",
+        "expert.py s",
+        "x plain",
+        "x expert",
+        "GB",
+        "GB summed RSS",
+        "plain.py GB",
+        "Largest gap",
+    )
+    for name in names:
+        corpus, grid = WORKLOADS[name]
+        path = as_parquet(dataset(corpus).query("part == 0"), scratch / f"{corpus}.parquet")
+        arguments = [f"data={path}", *(f"{key}={values}" for key, values in grid.items())]
+        mine = median_of_three(ours(path, grid), scratch)
+        expert = median_of_three([sys.executable, str(PEERS / "expert.py"), *arguments], scratch)
+        plain = timed([sys.executable, PEERS / "plain.py", "-m", *arguments], scratch)
+        memory = timed(ours(path, grid), scratch, shares_memory=True).gigabytes
+        gap = max(largest_gap(our_scores(mine.folder), peer.output) for peer in (plain, expert))
+        ratios = (plain.seconds / mine.seconds, expert.seconds / mine.seconds)
+        row(
+            name,
+            mine.seconds,
+            plain.seconds,
+            expert.seconds,
+            *ratios,
+            memory,
+            mine.gigabytes,
+            plain.gigabytes,
+            f"{gap:.4f}",
+        )
+
+
+def start(scratch: Path) -> None:
+    header("Command", "Seconds")
+    for argument in ("--help", "modle=logreg", "cv.folds=x"):
+        seconds = []
+        for _ in range(5):
+            started = time.perf_counter()
+            subprocess.run([SENTILAB, argument], cwd=scratch, capture_output=True, check=False)
+            seconds.append(time.perf_counter() - started)
+        row(f"sentilab {argument}", statistics.median(seconds))
+
+
+def grown(table: pd.DataFrame, times: int) -> pd.DataFrame:
+    """Copies in which rare words are respelled and some words swapped, so that words and bigrams keep growing."""
+    random, words = np.random.default_rng(0), table.text.str.split()
+    codes, spellings = pd.factorize(np.concatenate(words.map(lambda text: np.array(text, object)).to_numpy()))
+    ends, is_rare, copies = words.map(len).cumsum().to_numpy(), np.bincount(codes) <= 5, [table]
+    for copy in range(1, times):
+        respell = is_rare & (random.random(len(spellings)) < 1.5 * copy**-0.5)
+        variant = np.where(
+            respell, [re.sub("(?<=[a-z])(?=[a-z])", f"q{copy}", word, count=1) for word in spellings], spellings
+        )
+        mixed, swapped = codes.copy(), np.flatnonzero(random.random(len(codes)) < 0.08)
+        mixed[swapped] = codes[random.permutation(swapped)]
+        copies.append(table.assign(text=[" ".join(text) for text in np.split(variant[mixed], ends[:-1])]))
+    return pd.concat(copies)
+
+
+def scale(scratch: Path) -> None:
+    header("Rows", "Distinct words", "Features", "Seconds", "Times the first", "GB")
+    table, first = dataset("imdb").query("part == 0"), None
+    for rows in (table, grown(table, 10)):
+        command = ours(as_parquet(rows, scratch / "scaled.parquet"), WORKLOADS["A"][1])
+        timing = median_of_three(command, scratch)
+        words = len(sentilab.TextVectorizer("punct").fit(rows.text).get_feature_names_out())
+        features, first = int(sentilab.results(uri=timing.folder)["n_features"][0]), first or timing.seconds
+        memory = timed(command, scratch, shares_memory=True).gigabytes
+        row(f"{len(rows):,}", f"{words:,}", f"{features:,}", timing.seconds, timing.seconds / first, memory)
+
+
+def fasttext(scratch: Path) -> None:
+    header("One fit and test on IMDB's own split", "Seconds", "Accuracy")
+    train, test = (as_parquet(rows, scratch / f"part{part}.parquet") for part, rows in dataset("imdb").groupby("part"))
+    peer = timed([sys.executable, PEERS / "fast_text.py", train, test], scratch)
+    row("fastText", peer.seconds, f"{float(peer.output.split()[-1]):.2%}")
+    for overrides in ([], ["vectorizer.ngram_range=[1,3]", "vectorizer.min_df=2"]):
+        mine = median_of_three(
+            [SENTILAB, "dataset=file", f"dataset.path={train}", f"dataset.test_path={test}", "cv=none", *overrides],
+            scratch,
+        )
+        row(
+            " ".join(["sentilab cv=none", *overrides]),
+            mine.seconds,
+            f"{sentilab.results(uri=mine.folder)['test_accuracy'][0]:.2%}",
+        )
+
+
+def main(names: list[str]) -> None:
+    others = {"start": start, "scale": scale, "fasttext": fasttext}
+    names = names or [*WORKLOADS, *others]
+    print(hardware())
+    with tempfile.TemporaryDirectory() as scratch:
+        if chosen := [name for name in names if name in WORKLOADS]:
+            workloads(chosen, Path(scratch))
+        for name in (name for name in names if name not in WORKLOADS):
+            others[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,102 @@
+"""The command, as a process."""
+
+import shutil
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import requests
+import yaml
+from helpers import ROOT, answers, cli, free_port, start, stored_runs, wait_for, write_reviews
+
+FILE = ("dataset=file", "dataset.path=reviews.csv")
+
+
+def test_help_lists_commands_groups_and_studies_without_loading_the_heavy_libraries(tmp_path):
+    shown = cli(tmp_path, "--help").stdout
+    assert all(
+        word in shown for word in ("sentilab report", "sentilab predict", "tfidf_bigrams", "smoothing", "min_df")
+    )
+    for arguments in (["--help"], ["modle=x"], ["predict", "--help"], ["report", "--help"]):
+        script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); sys.argv[1:] = {arguments}\n"
+        script += "from sentilab.cli.main import main; main()"
+        loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+        assert "sentilab.errors" in loaded and not {"sklearn", "mlflow", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_a_users_file_wins_and_flags_may_stand_anywhere(tmp_path):
+    (tmp_path / "mine/vectorizer").mkdir(parents=True)
+    (tmp_path / "mine/vectorizer/count.yaml").write_text("weighting: count\nmin_df: 7")
+    shown = cli(tmp_path, "vectorizer=count", "--config-dir", "mine", "seed=3", "--cfg", "job").stdout
+    assert (yaml.safe_load(shown)["vectorizer"]["min_df"], yaml.safe_load(shown)["seed"]) == (7, 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["model=logreg,nbsvm"], "Add -m"),
+        (["reprot"], "Did you mean report?"),
+        (["model=nope"], "Choices:"),
+        (["--config-dir", "nowhere"], "does not exist"),
+        (["dataset=file", "dataset.path=no (such) filé.csv"], "no (such) filé.csv"),
+        (["predict", "best", "text"], "no store"),
+        (["tracking.uri=file:./mlruns"], "migrate-filestore"),
+    ],
+)
+def test_mistakes_get_one_short_message_and_leave_nothing(tmp_path, arguments, message):
+    error = cli(tmp_path, *arguments, ok=False).stderr
+    assert message in error and len(error.splitlines()) <= 2
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_shows_its_data_scores_matrix_and_tokens_and_its_config_repeats_it(project):
+    shutil.copy(project / "reviews.csv", project / "données [1], (2).csv")
+    write_reviews(project, "test.csv", rows=30)
+    done = cli(project, "dataset=file", "dataset.path=données [1], (2).csv", "dataset.test_path=test.csv")
+    for words in ("150 rows", "30 test rows overlap train", "f1_macro", "Confusion matrix (test part)", "Top tokens"):
+        assert words in done.stdout
+    assert done.stderr == ""
+    (config,) = project.glob("mlruns/*/*/artifacts/config.yaml")
+    assert "already finished" in cli(project, "--config-path", config.parent, "--config-name", "config").stdout
+    assert sorted(path.name for path in project.iterdir() if path.is_dir()) == ["mlruns"]
+
+
+def test_a_sweep_ends_with_a_leaderboard_and_lists_its_failures(project):
+    grid = ["-m", *FILE, "model=majority,multinomial_nb", "model.alpha=0.5", "vectorizer.min_df=1,999"]
+    for resumed in (False, True):
+        done = cli(project, *grid, ok=False)
+        board = done.stdout.partition("Leaderboard")[2]
+        assert 0 < board.index("multinomial_nb") < board.index("majority")
+        assert ("2 of 4 runs are already finished" in done.stdout) == resumed
+        assert "2 of 4 runs failed" in done.stderr and "min_df=999" in done.stderr
+
+
+def test_a_run_below_the_majority_class_is_pointed_out(project):
+    frame = pd.read_csv(project / "reviews.csv")
+    frame.assign(label=["rare"] * 15 + ["usual"] * 105).to_csv(project / "reviews.csv", index=False)
+    assert "below the majority class" in cli(project, *FILE, "model=presence_nb").stdout
+
+
+def test_markup_in_labels_stays_text(project):
+    shown = cli(project, "dataset=file", f"dataset.path={ROOT / 'tests/data/inputs/markup.csv'}").stdout
+    assert shown.count("C++ & <b>_50%") >= 3 and "<=50K/$x$" in shown
+    assert "\x1b" not in cli(project, "predict", "last", "[red]\x1b[2J wonderful", "--explain").stdout
+
+
+def test_the_ui_serves_this_store_on_loopback_and_stops(project):
+    cli(project, *FILE)
+    port, (run,) = free_port(), stored_runs(project)
+    ui = start(project, "ui", "--port", port)
+    try:
+        assert f"http://127.0.0.1:{port}" in ui.stdout.readline()
+        figure = requests.get(
+            f"http://127.0.0.1:{port}/get-artifact", {"run_uuid": run.id, "path": "top_tokens.png"}, timeout=60
+        )
+        assert figure.content.startswith(b"\x89PNG")
+        assert "not free" in cli(project, "ui", "--port", port, ok=False).stderr
+    finally:
+        ui.send_signal(signal.SIGTERM)
+        ui.communicate(timeout=30)
+    wait_for(lambda: not answers(port))

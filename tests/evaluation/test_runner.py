@@ -1,0 +1,146 @@
+"""Whole runs, with no store."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from helpers import plan, reviews
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from sentilab import workers
+from sentilab.evaluation import runner
+from sentilab.evaluation.result import label_slugs
+from sentilab.features.splitters import punct
+from sentilab.serving.storage import save_classifier
+from sentilab.sweeps.jobs import Data
+
+THREE = ("negative", "neutral", "positive")
+MODELS = "multinomial_nb,bernoulli_nb,complement_nb,presence_nb,logreg,linear_svm,nbsvm,nb_logreg"
+
+
+def evaluate(frame, *overrides, change=lambda corpus, splits: corpus):
+    configs = [run.config for run in plan(*(["dataset=file"] if frame is not None else []), *overrides).runs]
+    corpus, splits = Data(frame).of(configs[0])
+    return [outcome.result for outcome in runner.evaluate(configs, change(corpus, splits), splits, lambda *_: None)]
+
+
+@pytest.mark.parametrize("vectorizer", ["count", "tfidf_bigrams"])
+def test_scores_match_a_stock_script_on_real_reviews(vectorizer):
+    overrides = ["dataset.sample=3000", "tokenizer=punct", "cv.group_duplicates=false", f"vectorizer={vectorizer}"]
+    results = evaluate(None, *overrides, "model=multinomial_nb,logreg,linear_svm")
+    corpus, _ = Data().of(results[0].config)
+    texts, labels = np.array(corpus.texts.to_pylist(), object), corpus.labels
+    x, x_test, y, y_test = train_test_split(texts, labels, test_size=0.2, stratify=labels, random_state=0)
+    words = {"tokenizer": punct, "token_pattern": None}
+    bigrams = TfidfVectorizer(**words, ngram_range=(1, 2), min_df=3, max_df=0.9, sublinear_tf=True)
+    models = [MultinomialNB(), LogisticRegression(solver="liblinear"), LinearSVC(random_state=0, max_iter=20_000)]
+    for result, model, tolerance in zip(results, models, [1e-12, 0.002, 0.002], strict=True):
+        pipeline = make_pipeline(CountVectorizer(**words) if vectorizer == "count" else bigrams, model)
+        folds = cross_val_score(pipeline, x, y, cv=StratifiedKFold(5, shuffle=True, random_state=0))
+        assert result.metrics["cv_accuracy"] == pytest.approx(folds.mean(), abs=tolerance)
+        assert result.metrics["test_accuracy"] == pytest.approx(pipeline.fit(x, y).score(x_test, y_test), abs=tolerance)
+        assert result.converged
+
+
+def scramble(corpus, rows):
+    texts, labels = corpus.texts.to_pylist(), corpus.labels.copy()
+    for row in rows:
+        texts[row], labels[row] = f"aaa great awful unseen {row % 2} zzz", 1 - labels[row]
+    return replace(corpus, texts=pa.array(texts, pa.large_string()), labels=labels)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["model=stack"],
+        ["model=nbsvm", "model.calibrate=true"],
+        ["model=logreg", "vectorizer=tfidf_bigrams", "vectorizer.max_features=30"],
+    ],
+)
+def test_test_rows_leave_no_trace_in_what_is_fitted(overrides, tmp_path):
+    (before,) = evaluate(reviews(), *overrides)
+    (after,) = evaluate(reviews(), *overrides, change=lambda corpus, splits: scramble(corpus, splits.test))
+    assert after.metrics["test_accuracy"] != before.metrics["test_accuracy"]
+    assert (after.folds, after.top_tokens, after.vocabulary) == (before.folds, before.top_tokens, before.vocabulary)
+    for name, result in (("before", before), ("after", after)):
+        save_classifier(result.classifier, tmp_path / name)
+    assert (tmp_path / "before/model.json").read_text() == (tmp_path / "after/model.json").read_text()
+    np.testing.assert_equal(*(dict(np.load(tmp_path / name / "arrays.npz")) for name in ("before", "after")))
+
+
+@pytest.mark.parametrize("overrides", [["model=stack"], ["vectorizer=tfidf_bigrams", "model=logreg"], []])
+def test_held_rows_do_not_move_the_scores_of_their_folds_other_rows(overrides):
+    (before,) = evaluate(reviews(), *overrides)
+    (after,) = evaluate(reviews(), *overrides, change=lambda corpus, splits: scramble(corpus, splits.folds[0].held[5:]))
+    assert after.predictions[:5] == before.predictions[:5]
+    assert after.predictions[5:10] != before.predictions[5:10]
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_workers_change_no_result(platform, monkeypatch):
+    alone = evaluate(reviews(300, THREE), f"model={MODELS}", "n_jobs=1")
+    monkeypatch.setattr(runner, "_SMALL_WORK", 0)
+    monkeypatch.setattr(workers, "_CAN_FORK", platform == "linux")
+    shared = evaluate(reviews(300, THREE), f"model={MODELS}", "n_jobs=12" if platform == "linux" else "n_jobs=2")
+    assert [(r.predictions, r.top_tokens) for r in shared] == [(r.predictions, r.top_tokens) for r in alone]
+
+
+@pytest.mark.parametrize("models", [MODELS, "stack"])
+def test_top_tokens_find_each_classs_words(models):
+    cues = {
+        "negative": "awful boring dull weak broken not flimsy worse",
+        "neutral": "okay average fine plain usual middling fair",
+    }
+    for result in evaluate(reviews(900, THREE), f"model={models}", "vectorizer=binary", "top_tokens=5"):
+        for label, words in cues.items():
+            rows = [row for row in result.top_tokens if row["label"] == label]
+            assert [row["rank"] for row in rows] == [1, 2, 3, 4, 5]
+            assert any(word[:4] in rows[0]["token"] for word in words.split()), rows
+            assert 3 <= rows[0]["folds"] <= 5
+
+
+def test_rankings_and_the_vocabulary_table_by_hand():
+    frame = reviews(6).assign(text=["x y", "y z", "x y y", "y", "y w", "y z"], split=["train"] * 4 + ["test"] * 2)
+    overrides = ["dataset.text=text", "dataset.label=label", "dataset.split=split", "cv=none", "vectorizer=count"]
+    by_class, by_word = evaluate(
+        frame, *overrides, "model=presence_nb", "model.rank_by=p_class_given_word,p_word_given_class"
+    )
+    negative = [
+        [(row["token"], row["weight"]) for row in r.top_tokens if row["label"] == "negative"]
+        for r in (by_class, by_word)
+    ]
+    assert negative == [[("x", 0.75), ("y", 0.5), ("z", pytest.approx(1 / 3))], [("x", 0.75), ("y", 0.75), ("z", 0.25)]]
+    assert by_word.vocabulary.to_pylist()[2] == {
+        "word": "z", "texts": 1, "P(word)": 0.25,
+        "texts in negative": 0, "P(word | class=negative)": 0, "P(class=negative | word)": 0,
+        "texts in positive": 1, "P(word | class=positive)": 0.5, "P(class=positive | word)": 1,
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize("cv", ["kfold", "holdout"])
+def test_calibration_adds_probabilities_and_changes_no_label(cv):
+    plain, calibrated = evaluate(reviews(600), "model=nbsvm", "model.calibrate=false,true", f"cv={cv}")
+    assert calibrated.predictions["predicted"] == plain.predictions["predicted"]
+    assert "test_log_loss" not in plain.metrics
+    assert max(calibrated.metrics["test_log_loss"], calibrated.metrics["cv_log_loss"]) < 0.5
+
+
+def test_refit_all_saves_a_model_of_every_row_and_changes_no_score():
+    (usual,), (refitted,) = (evaluate(reviews(), f"cv.refit={rows}") for rows in ("train", "all"))
+    assert refitted.predictions == usual.predictions
+    assert len(refitted.classifier.views[0].vocabulary) > len(usual.classifier.views[0].vocabulary)
+
+
+def test_a_fit_that_does_not_converge_is_flagged():
+    assert not evaluate(reviews(), "model=linear_svm", "model.max_iter=1")[0].converged
+
+
+def test_labels_become_distinct_metric_names():
+    assert label_slugs(["Good", "très bien"]) == ["good", "tres_bien"]
+    assert label_slugs(["C", "C++", "बेकार"]) == ["0_c", "1_c", "2"]

@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from helpers import reviews
+from scipy import sparse
+from sklearn import naive_bayes as stock
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from sentilab.models.margins import LinearSVM, LogReg
+from sentilab.models.naive_bayes import BernoulliNB, ComplementNB, Majority, MultinomialNB, PresenceNB
+from sentilab.models.ratios import NBSVM, NBLogReg, RatioSum
+from sentilab.models.stack import Stack
+
+NAIVE_BAYES = [MultinomialNB, BernoulliNB, ComplementNB, PresenceNB]
+CLASSES = [("negative", "positive"), ("negative", "neutral", "positive")]
+
+
+def counts(classes, rows=151):
+    data = reviews(rows, classes)
+    return CountVectorizer().fit_transform(data.text), data.label.to_numpy(str)
+
+
+def not_applicable(estimator):
+    if not estimator.needs_counts:
+        return {}
+    # Both feed negative values whatever the tags say.
+    return dict.fromkeys(["check_class_weight_classifiers", "check_decision_proba_consistency"], "needs counts")
+
+
+@parametrize_with_checks(
+    [model() for model in [*NAIVE_BAYES, Majority, LogReg, LinearSVM, NBSVM, NBLogReg, RatioSum]],
+    expected_failed_checks=not_applicable,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("classes", CLASSES)
+@pytest.mark.parametrize("model", [MultinomialNB, BernoulliNB, ComplementNB])
+def test_naive_bayes_equals_scikit_learn(model, classes):
+    X, y = counts(classes)
+    expected = getattr(stock, model.__name__)(alpha=0.3).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(model(alpha=0.3).fit(X, y).predict_proba(X), expected, atol=1e-12)
+
+
+def test_class_weight_acts_as_sample_weight():
+    X, y = counts(CLASSES[0])
+    weights = np.where(y == "positive", 3, 1)
+    expected = stock.MultinomialNB().fit(X, y, sample_weight=weights).predict_proba(X)
+    np.testing.assert_allclose(MultinomialNB(class_weight={"positive": 3}).fit(X, y).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("classes", CLASSES)
+def test_linear_models_reach_liblinears_optimum(classes):
+    X, y = counts(classes)
+    logistic = OneVsRestClassifier(LogisticRegression(solver="liblinear", tol=1e-8)).fit(X, y)
+    np.testing.assert_allclose(LogReg().fit(X, y).predict_proba(X), logistic.predict_proba(X), atol=1e-3)
+    svm = LinearSVC(tol=1e-8, dual=False).fit(X, y)
+    np.testing.assert_allclose(LinearSVM().fit(X, y).decision_function(X), svm.decision_function(X), atol=1e-2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_primal_takes_over_where_the_dual_would_not_converge():
+    X, y = counts(CLASSES[0])
+    expected = LogisticRegression(solver="liblinear").fit(X * 300, y).predict(X * 300)
+    assert list(LogReg().fit(X * 300, y).predict(X * 300)) == list(expected)
+
+
+def test_presence_nb_by_hand():
+    # Two texts of class a, one of class b. The words are "x" and "y".
+    model = PresenceNB().fit([[2, 0], [1, 1], [0, 1]], ["a", "a", "b"])
+    a, b = (3 / 5) * (3 / 4), (2 / 5) * (1 / 3)
+    np.testing.assert_allclose(model.predict_proba([[5, 0]]), [[a / (a + b), b / (a + b)]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", NAIVE_BAYES)
+def test_without_smoothing_a_word_rules_classes_out_and_then_the_prior_decides(model):
+    X = [[1, 0, 1], [0, 0, 1], [0, 1, 1], [0, 0, 1], [0, 1, 1]]
+    fitted = model(alpha=0).fit(X, ["a", "a", "b", "b", "b"])
+    probabilities = fitted.predict_proba([[1, 0, 1], [0, 1, 1], [1, 1, 1], [0, 0, 0]])
+    np.testing.assert_allclose(probabilities[:3], [[1, 0], [0, 1], [0.4, 0.6]])
+    assert np.isfinite(probabilities).all()
+
+
+def test_nbsvm_by_hand():
+    # p = (2, 1) / 3 and q = (1, 2) / 3, so r = (ln 2, -ln 2). By symmetry both weights are the w that minimises
+    # w² + 2 (1 - w ln 2)², and the blend of equal weights changes nothing.
+    r = np.log(2)
+    w = 2 * r / (1 + 2 * r**2)
+    model = NBSVM(fit_intercept=False, tol=1e-9).fit([[3, 0], [0, 1]], [1, 0])
+    np.testing.assert_allclose(model.coef_, [[w * r, -w * r]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("classes", CLASSES)
+def test_nbsvm_follows_the_papers_formulas(classes):
+    X, y = counts(classes)
+    flags = (X.toarray() > 0).astype(float)
+    model = NBSVM(fit_intercept=False, tol=1e-9).fit(X, y)
+    for label, weights in zip(classes[-len(model.coef_) :], model.coef_, strict=True):
+        p, q = 1 + flags[y == label].sum(axis=0), 1 + flags[y != label].sum(axis=0)
+        r = np.log((p / p.sum()) / (q / q.sum()))
+        w = LinearSVC(fit_intercept=False, tol=1e-9, dual=False).fit(flags * r, y == label).coef_[0]
+        np.testing.assert_allclose(weights, (0.75 * np.abs(w).mean() + 0.25 * w) * r, atol=1e-5)
+
+
+def test_the_default_model_is_logistic_regression_on_its_documented_features():
+    X, y = counts(CLASSES[0])
+    flags = (X.toarray() > 0).astype(float)
+    p, q = 1 + flags[y == "positive"].sum(axis=0), 1 + flags[y != "positive"].sum(axis=0)
+    idf = np.log((1 + len(y)) / (1 + flags.sum(axis=0))) + 1
+    features = flags * idf * np.sqrt(np.abs(np.log((p / p.sum()) / (q / q.sum()))))
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    expected = LogisticRegression(C=30, solver="liblinear", class_weight="balanced", tol=1e-9).fit(features, y)
+    np.testing.assert_allclose(
+        NBLogReg(tol=1e-9).fit(X, y).predict_proba(X), expected.predict_proba(features), atol=1e-5
+    )
+
+
+def test_a_stack_does_not_trust_a_member_that_only_memorises():
+    X, y = counts(CLASSES[0], rows=300)
+    X = sparse.hstack([X, sparse.eye(300)], format="csr")
+    shuffled = np.random.default_rng(0).permutation(y)
+    stack = Stack({"main": [LinearSVM(C=100), RatioSum()]})
+    assert stack.fit(X, y).predict_proba(X).max(axis=1).mean() > 0.8
+    assert stack.fit(X, shuffled).predict_proba(X).max(axis=1).mean() < 0.65

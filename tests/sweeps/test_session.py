@@ -1,0 +1,177 @@
+"""Sweeps against a real SQLite store, in this process."""
+
+import importlib
+import json
+import shutil
+
+import mlflow
+import pandas as pd
+import pytest
+import yaml
+from helpers import reviews, stored_runs, sweep, write_reviews
+
+import sentilab
+from sentilab.errors import SentilabError
+from sentilab.sweeps import fingerprint
+from sentilab.tracking import records
+
+NB = "model=multinomial_nb"
+
+
+def run_file(folder, *overrides):
+    return sweep(folder, "dataset=file", f"dataset.path={folder / 'reviews.csv'}", *overrides)
+
+
+def ids(summary):
+    return [run.id for run in summary.runs]
+
+
+def test_a_run_holds_what_the_manual_promises(project):
+    frame = reviews().assign(key=lambda table: "r" + table.index.astype(str))
+    frame.loc[3, "text"] = ""
+    summary = sweep(project, NB, "cv.dev_size=0.1", "dataset.id=key", frame=frame)
+    (run,), store = summary.runs, summary.writer
+    assert (run.params["model"], run.params["model.alpha"], run.tags[records.CONVERGED]) == (
+        "multinomial_nb",
+        "1",
+        "true",
+    )
+    assert {
+        "cv_f1_macro_std",
+        "dev_roc_auc",
+        "test_log_loss",
+        "test_recall_class_positive",
+        "seconds",
+    } <= run.metrics.keys()
+    assert run.tags["version.scikit-learn"] == importlib.import_module("sklearn").__version__
+    dataset = json.loads(store.file(run, "dataset.json").read_text())
+    assert (dataset["rows"], dataset["labels"], sum(dataset["dropped"].values())) == (
+        119,
+        {"negative": 60, "positive": 59},
+        1,
+    )
+    assert store.client.get_run(run.id).inputs.dataset_inputs[0].dataset.digest == dataset["hash"]
+    folds = [metric.value for metric in store.client.get_metric_history(run.id, "fold_accuracy")]
+    assert sum(folds) / 5 == pytest.approx(run.metrics["cv_accuracy"])
+
+    predictions = pd.read_parquet(store.file(run, "predictions.parquet"))
+    assert sorted(predictions.row) == list(range(119))
+    assert list(frame.loc[predictions.source_row, "key"]) == list(predictions.id)
+    assert [store.texts(run)[row] for row in predictions.row] == list(frame.loc[predictions.source_row, "text"])
+    test = predictions[predictions.part == "test"]
+    assert (test.label == test.predicted).mean() == run.metrics["test_accuracy"]
+    confusion = pd.read_csv(store.file(run, "confusion_matrix.csv"), index_col=0)
+    assert confusion.to_numpy().tolist() == pd.crosstab(test.label, test.predicted).to_numpy().tolist()
+    assert yaml.safe_load(store.file(run, "config.yaml").read_text())["cv"]["dev_size"] == 0.1
+    for figure in ("confusion_matrix.png", "top_tokens.png"):
+        assert store.file(run, figure).read_bytes().startswith(b"\x89PNG")
+
+
+def test_finished_runs_are_skipped_until_something_changes(project, monkeypatch):
+    first = ids(run_file(project, NB, "model.alpha=1,2"))
+    assert ids(run_file(project, NB, "model.alpha=1.0,2,3", "n_jobs=1"))[:2] == first
+    forced = ids(run_file(project, NB, "tracking.rerun=true"))
+    assert forced != first[:1] and ids(run_file(project, NB)) == forced
+    write_reviews(project, seed=1)
+    edited = ids(run_file(project, NB))
+    monkeypatch.setitem(fingerprint.versions(), "numpy", "0.1")
+    assert len({*first, *forced, *edited, *ids(run_file(project, NB))}) == 5
+    assert len(stored_runs(project)) == 6
+
+
+def test_an_edit_to_a_stop_list_or_a_users_helper_module_outdates_the_run(project, monkeypatch):
+    monkeypatch.syspath_prepend(project)
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    (project / "stop.txt").write_text("the")
+    (project / "my_limits.py").write_text("LETTERS = 9")
+    (project / "my_split.py").write_text(
+        "from my_limits import LETTERS\nsplit = lambda t: [w[:LETTERS] for w in t.split()]"
+    )
+    overrides = (NB, "tokenizer._target_=my_split.split", f"tokenizer.stop_words={project / 'stop.txt'}")
+    seen = [run_file(project, *overrides).runs[0] for _ in range(2)]
+    (project / "stop.txt").write_text("the a")
+    seen += run_file(project, *overrides).runs
+    (project / "my_limits.py").write_text("LETTERS = 1")
+    for module in ("my_limits", "my_split"):
+        importlib.reload(importlib.import_module(module))
+    seen += run_file(project, *overrides).runs
+    assert seen[0].id == seen[1].id and len({run.id for run in seen}) == 3
+    assert seen[3].metrics["n_features"] < seen[2].metrics["n_features"]
+
+
+def test_failures_are_marked_and_the_rest_go_on(project):
+    summary = run_file(project, "model._target_=user_code.Moody", "model.mood=raises,crashes,fine")
+    assert [run.name for run in summary.runs] == ["Moody-mood=fine"]
+    failed = {run.name: run.tags[records.ERROR] for run in stored_runs(project) if run.status == "FAILED"}
+    assert failed["Moody-mood=raises"] == "RuntimeError: not today"
+    assert "ended abruptly" in failed["Moody-mood=crashes"]
+
+
+def test_a_setting_that_empties_the_vocabulary_is_named(project):
+    summary = run_file(project, NB, "vectorizer.min_df=1,500")
+    assert len(summary.runs) == 1 and "vectorizer.min_df=500" in summary.failures[0].message
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("model=logreg model.C=1,-1", "model.C must be"),
+        ("tokenizer.stem=porter,nope", "not a stemmer"),
+        ("model=linear_svm metric=log_loss", "model.calibrate=true"),
+        ("model=logreg model.class_weight={good:2}", "the classes are: negative, positive"),
+        ("model._target_=no_such.Model", "Cannot import"),
+        ("model._target_=sklearn.linear_model.Ridge", "not a scikit-learn classifier"),
+        ("model._target_=sklearn.svm.SVC model.gama=1", "gama"),
+        ("dataset.test_path=null,missing.csv", "missing.csv"),
+    ],
+)
+def test_faults_are_found_before_any_work(tmp_path, overrides, message):
+    write_reviews(tmp_path)
+    with pytest.raises(SentilabError, match=message):
+        run_file(tmp_path, *overrides.split())
+    assert [path.name for path in tmp_path.iterdir()] == ["reviews.csv"]
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_project_keeps_to_its_new_place(project, tmp_path_factory, relocate):
+    (run_id,) = ids(run_file(project, NB))
+    new = tmp_path_factory.mktemp("elsewhere") / "né w?%20 #1"
+    relocate(project, new)
+    left = sorted(project.rglob("*"))
+    assert sentilab.load_model(run_id[:6], uri=new).predict("superb") == ["positive"]
+    summary = run_file(new, NB, "model.alpha=1,2")
+    assert ids(summary)[0] == run_id
+    assert all(summary.writer.file(run, "model").is_relative_to(new) for run in summary.runs)
+    assert sorted(project.rglob("*")) == left
+    mlflow.set_tracking_uri(summary.writer.location.uri)
+    try:
+        assert mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(["awful"]) == ["negative"]
+    finally:
+        mlflow.set_tracking_uri(None)
+
+
+def test_a_deleted_experiment_and_an_old_file_store_lose_nothing(project):
+    old = project / "mlruns/1/meta.yaml"
+    old.parent.mkdir(parents=True)
+    old.write_text("name: old")
+    first = run_file(project, NB)
+    first.writer.client.delete_experiment(first.runs[0].experiment_id)
+    second = run_file(project, NB)
+    assert second.experiment == "sentilab-2" and [run.id for run in stored_runs(project, "sentilab")] == ids(second)
+    first.writer.client.restore_experiment(first.runs[0].experiment_id)
+    assert [run.id for run in stored_runs(project, "sentilab")] == ids(first)
+    assert list(old.parent.iterdir()) == [old]
+
+
+def test_runs_are_found_by_name_id_last_and_best(project):
+    write_reviews(project, "easy.csv", seed=2)
+    other = sweep(project, "dataset=file", f"dataset.path={project / 'easy.csv'}", NB).runs[0]
+    summary = run_file(project, "model=logreg,majority", "metric=log_loss")
+    store, (logreg, majority) = summary.writer, summary.runs
+    found = [store.resolve(reference).id for reference in ("best", "last", "majority", other.id[:7], other.id)]
+    assert found == [logreg.id, majority.id, majority.id, other.id, other.id]
+    run_file(project, NB)
+    with pytest.raises(SentilabError, match="2 runs match"):
+        store.resolve("multinomial_nb")
+    with pytest.raises(SentilabError, match="No run"):
+        store.resolve("x' OR \"1")

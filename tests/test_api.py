@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+import pytest
+from helpers import reviews
+
+import sentilab
+
+
+def test_import_is_light_and_silent(tmp_path):
+    script = (
+        "import os, sys; env = dict(os.environ); import sentilab; assert env == dict(os.environ); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert not {"numpy", "hydra", "mlflow", "pydantic"} & set(loaded)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_frame_and_its_file_give_the_same_results(project):
+    frame = reviews().rename(columns={"text": "Review (en)"})
+    from_frame = sentilab.run(frame, "model=majority,logreg", options={"dataset.text": "Review (en)"}, uri=project)
+    from_file = sentilab.run(project / "reviews.csv", "model=majority,logreg", uri=project)
+    assert list(from_frame["model"]) == ["logreg", "majority"]
+    assert list(from_frame["cv_accuracy"]) == list(from_file["cv_accuracy"])
+    assert len(sentilab.results(uri=project)) == 4
+    assert sentilab.load_model(uri=project).predict_proba(["superb"])[0, 1] > 0.5
+
+
+def test_failures_raise_and_keep_the_other_results(project):
+    with pytest.raises(sentilab.RunsFailed, match="1 of 2 runs failed") as error:
+        sentilab.run(reviews(), "vectorizer.min_df=1,999", uri=project)
+    assert len(error.value.results) == 1
