@@ -65,6 +65,8 @@ class Study(Settings):
 
     @model_validator(mode="after")
     def _report_names_methods(self) -> Self:
+        if any(grid.published and not grid.name for grid in self.grids):
+            raise ValueError("a grid with published figures needs a name, under which the report shows them")
         contrasted = [name for contrast in self.report.contrasts for name in (contrast.before, contrast.after)]
         for name in (*contrasted, *self.report.top_tokens, self.report.vocabulary):
             if name is not None and name not in self.methods:

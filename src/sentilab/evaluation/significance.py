@@ -56,9 +56,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(p)) for p in adjusted]
 
 
-def as_family(differences: Sequence[Difference]) -> list[Difference]:
-    """With Holm's p-values. The intervals stay those of each difference alone."""
-    return [replace(each, p=p) for each, p in zip(differences, holm([each.p for each in differences]), strict=True)]
+def as_family(differences: Sequence[Difference], unshown: Sequence[float] = ()) -> list[Difference]:
+    """With Holm's p-values, over these and the family's `unshown` ones. Intervals stay those of each alone."""
+    adjusted = holm([*(each.p for each in differences), *unshown])
+    return [replace(each, p=p) for each, p in zip(differences, adjusted, strict=False)]
 
 
 def ranks(values: Floats) -> Floats:

@@ -77,7 +77,8 @@ def write_report(
     survey = _survey(store, store.study(experiment), chosen, options)
     counting = {run.id for each in survey.fields for entry in each.entries for run in entry.runs}
     listed = [run for run in chosen if run.id in counting or not run.finished]
-    unfinished = [*failures, *(_unfinished(run) for run in listed if not run.finished)]
+    done = {run.tags[records.FINGERPRINT] for run in chosen if run.finished}
+    unfinished = [*failures, *(_unfinished(run, done) for run in listed if not run.finished)]
     if not options.texts:
         listed = [_anonymous(run) for run in listed]
         unfinished = [replace(u, name=without_folders(u.name), message=without_folders(u.message)) for u in unfinished]
@@ -113,9 +114,11 @@ def _document(
     options: ReportOptions,
 ) -> Document:
     study, finished = survey.study, [run for run in runs if run.finished]
-    blocks: list[Block] = [Paragraph(text) for text in (study.notes if study else "").splitlines() if text.strip()]
-    if unfinished:
-        blocks.append(Paragraph(f"{counted(len(unfinished), 'run')} did not finish: see “All runs”.", caution=True))
+    notes = study.notes if study else ""
+    # YAML's folded style leaves one line break between paragraphs, and its literal style two.
+    blocks: list[Block] = [Paragraph(text) for text in notes.split("\n\n" if "\n\n" in notes else "\n") if text.strip()]
+    if missing := sum(not run.made_good for run in unfinished):
+        blocks.append(Paragraph(f"{counted(missing, 'run')} did not finish: see “All runs”.", caution=True))
     blocks += [
         *results(survey),
         *study_sections(survey),
@@ -168,9 +171,10 @@ def _values(run: RunRecord, key: str) -> list[str]:
     return [*([run.params[key]] if key in run.params else []), *tagged]
 
 
-def _unfinished(run: RunRecord) -> Unfinished:
+def _unfinished(run: RunRecord, done: set[str]) -> Unfinished:
     state = _STATES.get(run.status, run.status.lower())
-    return Unfinished(run.name, state, run.tags.get(records.ERROR, ""), run.tags[records.DATASET])
+    made_good = run.tags[records.FINGERPRINT] in done
+    return Unfinished(run.name, state, run.tags.get(records.ERROR, ""), run.tags[records.DATASET], made_good)
 
 
 def _anonymous(run: RunRecord) -> RunRecord:

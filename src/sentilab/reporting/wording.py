@@ -19,7 +19,10 @@ _METRIC_NAMES = {
     "pr_auc": "PR AUC",
     "log_loss": "log loss",
 }
-_FOLDERS = re.compile(r"""(?<![^\s=,'"\[(])(?:file://|~\w*|\.\.|[A-Za-z]:)?[/\\](?:[^/\\\n=]+[/\\])+""")
+# A comma may be part of a folder's name, unless the next path of a list starts there.
+_FOLDERS = re.compile(
+    r"""(?<![^\s=,'"\[(])(?:file://|~\w*|\.\.|[A-Za-z]:)?[/\\](?:(?:(?!,['"]?[~.]*/)[^/\\\n=])+[/\\])+"""
+)
 
 
 @dataclass(frozen=True)

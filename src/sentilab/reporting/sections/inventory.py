@@ -18,6 +18,8 @@ class Unfinished:
     status: str
     message: str = ""
     dataset: str = ""
+    made_good: bool = False
+    """Whether another attempt finished."""
 
 
 def inventory(survey: Survey, unfinished: Sequence[Unfinished], repeated: int) -> Iterator[Block]:
@@ -30,7 +32,7 @@ def inventory(survey: Survey, unfinished: Sequence[Unfinished], repeated: int) -
         columns = filled(
             column("Run", [run.name for run in unfinished], "name"),
             column("Dataset", [run.dataset for run in unfinished], "name"),
-            column("Status", [run.status for run in unfinished], "name"),
+            column("Status", [run.status + "; another attempt finished" * run.made_good for run in unfinished], "name"),
             column("Error", [shortened(run.message, 500) for run in unfinished], "prose"),
         )
         yield Table("Failed and unfinished runs. They count nowhere in this report.", columns)

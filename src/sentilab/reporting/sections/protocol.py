@@ -46,8 +46,8 @@ def _data(field: Field, data: Mapping[str, Any]) -> Iterator[str]:
     )
     drawn = " under the first seed" if len({run.scored_on[0] for run in field.runs}) > 1 else ""
     yield (
-        f"{field.label}, with content hash {data['hash'][:8]}{drawn}, has {data['rows']:,} texts in {len(labels)} classes "
-        f"({sizes}): {parts}."
+        f"{field.label}, with content hash {data['hash'][:8]}{drawn}, has {data['rows']:,} texts "
+        f"in {len(labels)} classes ({sizes}): {parts}."
     )
     if data["dropped"]:
         yield f"Rows left out of it: {'; '.join(f'{why} ({count:,})' for why, count in data['dropped'].items())}."
@@ -128,4 +128,4 @@ def _portable(command: str) -> str:
         # The tag holds only the start of a very long command.
         words = command.split()
     kept = [word for word in words if not re.match(r"\+*tracking\.uri=", word)]
-    return shlex.join(",".join(map(without_folders, word.split(","))) for word in kept)
+    return shlex.join(map(without_folders, kept))

@@ -1,6 +1,7 @@
 """Mean ranks across datasets."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -37,7 +38,8 @@ def mean_ranks(survey: Survey) -> Iterator[Block]:
 def _table(scores: Floats, methods: Sequence[str], note: str) -> Table:
     means = ranks(-scores).mean(axis=0)
     best, *others = order = np.argsort(means, kind="stable").tolist()
-    p_values = holm([wilcoxon(scores[:, other] - scores[:, best]) for other in others])
+    # As with the gaps to the best, the family is all pairs. Those with the first come first.
+    p_values = holm([wilcoxon(scores[:, a] - scores[:, b]) for a, b in combinations(order, 2)])[: len(others)]
     behind = [f"{int((scores[:, other] < scores[:, best]).sum())} of {len(scores)}" for other in others]
     columns = [
         column("Method", [methods[place] for place in order], "name"),
@@ -50,7 +52,7 @@ def _table(scores: Floats, methods: Sequence[str], note: str) -> Table:
 
 def _notes(scores: Floats, families: Sequence[Sequence[Contest]]) -> Iterator[str]:
     yield f"Friedman's test that all methods rank alike: p {_relation(p_value(friedman(scores)))}."
-    yield "p in the table: Wilcoxon's signed-rank test against the first, with Holm's correction."
+    yield "p in the table: Wilcoxon's signed-rank test against the first, with Holm's correction over all pairs."
     if len(scores) <= _TOO_FEW:
         yield (
             "With five datasets or fewer Wilcoxon's test cannot reach 0.05, whatever the scores, "

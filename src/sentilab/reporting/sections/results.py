@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from sentilab.data.wording import counted
 from sentilab.evaluation.bootstrap import interval
-from sentilab.evaluation.significance import Difference, as_family
+from sentilab.evaluation.significance import Difference
 from sentilab.reporting.document import Block, Cell, Column, Heading, Paragraph, Table, column, filled
 from sentilab.reporting.majority import majority_score
-from sentilab.reporting.pairing import paired
+from sentilab.reporting.pairing import gaps_to
 from sentilab.reporting.sections.winner import beside_the_winner
 from sentilab.reporting.settings import value_of
 from sentilab.reporting.survey import Contest, Method, Standing, Survey
@@ -49,8 +49,9 @@ def _gaps(survey: Survey, contest: Contest) -> Gaps:
     ]
     # Two grids of a study may have the same best run, which is then one comparison.
     entries = {id(each.entry): each.entry for each in others}
-    tested = [paired(survey.files, [entry], [winner.entry], contest.field.metric, "cv") for entry in entries.values()]
-    gaps = dict(zip(entries, as_family(tested), strict=True))
+    gaps = dict(
+        zip(entries, gaps_to(survey.files, winner.entry, list(entries.values()), contest.field.metric), strict=True)
+    )
     return {each: gaps[id(each.entry)] for each in others}
 
 
@@ -144,7 +145,8 @@ def _notes(survey: Survey, contest: Contest, gaps: Gaps) -> Iterator[str]:
     if gaps or set(field.parts) - {"cv"}:
         yield "Brackets hold 95% intervals" + (", unadjusted." if len(gaps) > 1 else ".")
     if gaps:
-        yield f"Bold: the best in {validation}. p: {tests_used(gaps.values())} against it, with Holm's correction."
+        family = ", with Holm's correction over all pairs of methods" if len(gaps) > 1 else ""
+        yield f"Bold: the best in {validation}. p: {tests_used(gaps.values())} against it{family}."
     if any(gap.significant for gap in gaps.values()):
         yield f"{_WORSE} Significantly worse, at the 5% level."
     if field.parts and not field.ranked and len(contest.standings) > 1:

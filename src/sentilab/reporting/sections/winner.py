@@ -42,7 +42,8 @@ def _corrected(survey: Survey, contest: Contest, winner: Standing) -> Iterator[s
     score = winner.entry.mean(field.key)
     honest = score - bias.amount
     yield f"The best is {full_name(winner)}, at {scale.score(score)} in {field.part_name('cv')}."
-    corrected = f"{scale.score(honest)} {scale.interval(honest - bias.below, honest + bias.above)}".rstrip()
+    high = honest + bias.above if field.metric == "log_loss" else min(honest + bias.above, 1)
+    corrected = f"{scale.score(honest)} {scale.interval(honest - bias.below, high)}".rstrip()
     yield f"Its bias-corrected score, which allows for its being picked from {len(tried):,} candidates, is {corrected}."
 
 

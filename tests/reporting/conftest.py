@@ -1,0 +1,78 @@
+"""One store for all tests of reports, whose experiments are run when a test first asks for them."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import reviews, sweep, write_reviews
+from markdown_it import MarkdownIt
+
+from sentilab.reporting.report import ReportOptions, write_report
+
+
+@dataclass
+class Report:
+    folder: Path
+
+    def __post_init__(self):
+        self.markdown = (self.folder / "report.md").read_text(encoding="utf-8")
+        self.html = (self.folder / "report.html").read_text(encoding="utf-8")
+        self.tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(self.markdown)
+        self.text = "\n".join(_shown(token) for token in self.tokens if token.type in ("inline", "fence"))
+        self.runs = pd.read_csv(self.folder / "runs.csv", dtype={"run_id": str})
+
+    def table(self, caption):
+        """The rows, as a Markdown reader sees them, of the first table whose caption holds these words."""
+        start = next(
+            place
+            for place, token in enumerate(self.tokens)
+            if token.type == "table_open" and caption in _shown(self.tokens[place - 2])
+        )
+        rows = []
+        for token in self.tokens[start:]:
+            if token.type == "table_close":
+                return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+            if token.type == "tr_open":
+                rows.append([])
+            elif token.type == "inline":
+                rows[-1].append(_shown(token))
+        raise AssertionError("the table never ends")
+
+
+def _shown(token):
+    """Bold stays marked; any other markup is dropped, so that a test of literal text would miss it."""
+    if token.type != "inline":
+        return token.content
+    kept = (child for child in token.children if child.type in ("text", "strong_open", "strong_close"))
+    return "".join(child.content or child.markup for child in kept).replace("−", "-")
+
+
+@dataclass
+class Lab:
+    folder: Path
+    factory: pytest.TempPathFactory
+
+    def run(self, experiment, *overrides, path="reviews.csv"):
+        defaults = {"dataset": "file", "model": "multinomial_nb", "vectorizer": "count", "n_jobs": "1"}
+        defaults["dataset.path"] = ",".join(str(self.folder / name) for name in path.split(","))
+        given = dict(override.split("=", 1) for override in overrides)
+        options = defaults | {"tracking.experiment": experiment, "tracking.save_model": "false"} | given
+        return sweep(self.folder, *(f"{key}={value}" for key, value in options.items()))
+
+    def report(self, summary, out=None, **options):
+        out = out or self.factory.mktemp("report")
+        return Report(write_report(summary.writer, summary.experiment, out, ReportOptions(**options)))
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, empty_database):
+    folder = tmp_path_factory.mktemp("a private folder")
+    shutil.copy(empty_database, folder / "mlflow.db")
+    # Some labels are wrong, so that no method is perfect and no two tie.
+    noisy = reviews(200)
+    noisy.loc[::7, "label"] = noisy["label"].map({"negative": "positive", "positive": "negative"})
+    noisy.to_csv(folder / "reviews.csv", index=False)
+    write_reviews(folder, "other.csv", rows=150, classes=("negative", "neutral", "positive"), seed=1)
+    return Lab(folder, tmp_path_factory)
