@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sentilab.api import RunsFailed as RunsFailed
     from sentilab.api import load_model as load_model
+    from sentilab.api import report as report
     from sentilab.api import results as results
     from sentilab.api import run as run
     from sentilab.errors import SentilabError as SentilabError
@@ -25,7 +26,7 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, which keeps `import sentilab` and the command's start quick.
 _MODULES = {
-    "api": ("run", "results", "load_model", "RunsFailed"),
+    "api": ("run", "results", "report", "load_model", "RunsFailed"),
     "errors": ("SentilabError",),
     "features.transformer": ("TextVectorizer",),
     "models.margins": ("LogReg", "LinearSVM"),

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import Location, redact
 from sentilab.tracking.models import find_model
+from sentilab.tracking.ranking import boards
+from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
 if TYPE_CHECKING:
@@ -40,7 +42,7 @@ def run(
     command line, such as "model=logreg,nbsvm". `options` holds single values that need no quoting, such as
     {"dataset.text": "Review (en)"}.
     """
-    from sentilab.reporting.runs import runs_table
+    from sentilab.evaluation.runner import forget
     from sentilab.sweeps.composing import Composer
     from sentilab.sweeps.listener import Listener
     from sentilab.sweeps.overrides import as_override, tidy
@@ -58,8 +60,12 @@ def run(
         Composer.standalone(None if config_dir is None else Path(config_dir)), tidy([*arguments, *where], sweeping=True)
     )
     command = redact(shlex.join(["sentilab", "-m", *arguments]))
-    summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
-    table = runs_table(summary.runs)
+    try:
+        summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
+    finally:
+        # A notebook lives long, and should get its memory back.
+        forget()
+    table = _best_first(summary.runs)
     if summary.failures:
         raise RunsFailed(summary.describe_failures(), table)
     return table
@@ -67,10 +73,25 @@ def run(
 
 def results(experiment: str | None = None, *, uri: Place | None = None) -> "pd.DataFrame":
     """A row for each finished run of an experiment, by default the latest."""
-    from sentilab.reporting.runs import runs_table
-
     store = _store(uri)
-    return runs_table([run for run in store.runs(store.experiment(experiment)) if run.finished])
+    return _best_first([run for run in store.runs(store.experiment(experiment)) if run.finished][::-1])
+
+
+def report(
+    experiment: str | None = None,
+    *,
+    out: Place | None = None,
+    uri: Place | None = None,
+    rows: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    metric: str | None = None,
+    texts: bool = True,
+) -> Path:
+    """Write what `sentilab report` writes, and return the folder."""
+    from sentilab.reporting.report import ReportOptions, write_report
+
+    options = ReportOptions(rows=rows, columns=columns, metric=metric, texts=texts)
+    return write_report(_store(uri), experiment, None if out is None else Path(out), options)
 
 
 def load_model(
@@ -81,6 +102,18 @@ def load_model(
 
     store = _store(uri)
     return load_classifier(find_model(run if isinstance(run, str) else Path(run), store, experiment)[0], trust=trust)
+
+
+def _best_first(runs: Sequence[RunRecord]) -> "pd.DataFrame":
+    """Board by board, as on the terminal. Runs that a later one has replaced come last."""
+    from sentilab.reporting.runs import runs_table
+
+    ranked = (
+        [run for board in boards(runs, runs[-1].params["metric"]) for entry in board for run in entry.runs]
+        if runs
+        else []
+    )
+    return runs_table(list({run.id: run for run in [*ranked, *runs]}.values()))
 
 
 def _store(uri: Place | None) -> Store:

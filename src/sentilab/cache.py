@@ -27,3 +27,6 @@ class ByteCache(Generic[Value]):
         while len(self._values) > 1 and sum(value.nbytes for value in self._values.values()) > self._limit:
             self._values.popitem(last=False)
         return self._values[key]
+
+    def clear(self) -> None:
+        self._values.clear()

@@ -52,7 +52,7 @@ def scramble(corpus, rows):
     texts, labels = corpus.texts.to_pylist(), corpus.labels.copy()
     for row in rows:
         texts[row], labels[row] = f"aaa great awful unseen {row % 2} zzz", 1 - labels[row]
-    return replace(corpus, texts=pa.array(texts, pa.large_string()), labels=labels)
+    return replace(corpus, texts=pa.chunked_array([texts], pa.large_string()), labels=labels)
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def check(random, splitter, tokenizer_options):
     return compared
 
 
-@pytest.mark.parametrize(("splitter", "option"), product(SPLITTERS, TOKENIZER_OPTIONS))
+@pytest.mark.parametrize(("splitter", "option"), list(product(SPLITTERS, TOKENIZER_OPTIONS)))
 def test_each_option_alone(splitter, option):
     random = np.random.default_rng([SPLITTERS.index(splitter), len(option)])
     assert sum(check(random, splitter, {option: value}) for value in TOKENIZER_OPTIONS[option] * 3)
@@ -159,7 +159,7 @@ def test_each_option_alone(splitter, option):
 @pytest.mark.parametrize("seed", range(12))
 def test_options_together_across_many_blocks(seed, monkeypatch):
     monkeypatch.setattr(sequences, "BLOCK_TOKENS", 23)
-    monkeypatch.setattr(tokenizer, "_CHARACTERS_A_SLICE", 200)
+    monkeypatch.setattr(tokenizer, "_BYTES_A_BLOCK", 200)
     random = np.random.default_rng(seed)
     options = {key: values[0] for key, values in TOKENIZER_OPTIONS.items() if random.random() < 0.4}
     assert sum(check(random, SPLITTERS[seed % len(SPLITTERS)], options) for _ in range(4))

@@ -78,10 +78,10 @@ def test_accents_go_but_vowel_signs_and_comparisons_stay():
 
 
 def test_slow_splitters_give_the_same_in_worker_processes(monkeypatch):
-    monkeypatch.setattr(tokenizer, "_CHARACTERS_A_SLICE", 40)
+    monkeypatch.setattr(tokenizer, "_BYTES_A_BLOCK", 40)
     split = Tokenizer(TokenizerConfig(target="sentilab.features.splitters.tweet"))
     texts = as_texts([f"text {number} :-) #{number % 3}" for number in range(30)])
-    alone, shared = split(texts), split(texts, processes=2)
+    alone, shared = split(texts), split(texts, cores=2)
     assert alone.tokens == shared.tokens and alone.ids.tolist() == shared.ids.tolist()
 
 

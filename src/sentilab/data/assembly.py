@@ -22,7 +22,7 @@ from sentilab.data.limits import MAX_TEXT_LENGTH
 from sentilab.data.names import PART_WORDS
 from sentilab.data.rows import Rows
 from sentilab.data.selection import Numbers, balanced, sampled
-from sentilab.data.strings import is_blank, longer_than, one_array
+from sentilab.data.strings import is_blank, longer_than, with_line_feeds
 from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
 
@@ -45,7 +45,7 @@ def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
     return Corpus(
         name=name,
         source=source,
-        texts=one_array(cells["text"]),
+        texts=with_line_feeds(cells["text"]),
         classes=tuple(labels.classes[code] for code in used),
         labels=codes if len(used) == len(labels.classes) else np.searchsorted(used, codes).astype(np.int64),
         source_rows=rows.source_rows[kept],

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sentilab.data.strings import raw_bytes
+
 TRAIN, DEV, TEST = 0, 1, 2
 
 
@@ -21,7 +23,8 @@ class Corpus:
     """For people: a shipped dataset's name, or a file's name without its folder."""
     source: str
     """The path or origin that was read."""
-    texts: pa.LargeStringArray
+    texts: pa.ChunkedArray
+    """Large strings, trimmed, in the pieces in which they were read."""
     classes: tuple[str, ...]
     labels: NDArray[np.int64]
     """Indices into `classes`."""
@@ -48,8 +51,8 @@ class Corpus:
 
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
-        """The same number for texts that are identical apart from surrounding white space."""
-        return np.asarray(pc.dictionary_encode(pc.utf8_trim_whitespace(self.texts)).indices, dtype=np.int64)
+        """The same number for texts that are identical."""
+        return np.concatenate([chunk.indices for chunk in self.texts.dictionary_encode().chunks], dtype=np.int64)
 
     @cached_property
     def content_hash(self) -> str:
@@ -57,11 +60,12 @@ class Corpus:
         digest = hashlib.sha256(repr(self.classes).encode())
         for strings in (self.texts, self.ids):
             digest.update(b"|")
-            if strings is not None and len(strings):
-                _, offset_buffer, characters = strings.buffers()
-                offsets = np.frombuffer(offset_buffer, np.int64)[strings.offset : strings.offset + len(strings) + 1]
-                digest.update((offsets - offsets[0]).tobytes())
-                digest.update(memoryview(characters)[offsets[0] : offsets[-1]])
+            if strings is not None:
+                digest.update(np.asarray(pc.binary_length(strings)).astype("<i8").tobytes())
+                for piece in raw_bytes(
+                    strings if isinstance(strings, pa.ChunkedArray) else pa.chunked_array([strings])
+                ):
+                    digest.update(piece.data)
         for numbers in (self.labels, self.source_rows, self.parts, self.groups, self.folds):
             digest.update(b"|" if numbers is None else b"|" + numbers.astype("<i8").tobytes())
         return digest.hexdigest()[:32]

@@ -20,7 +20,7 @@ from sentilab.data.labels import canonical_label
 from sentilab.data.limits import MAX_TEXT_LENGTH
 from sentilab.data.names import PART_NAMES
 from sentilab.data.rows import gather_rows, joined_text
-from sentilab.data.strings import longer_than, one_array
+from sentilab.data.strings import longer_than, with_line_feeds
 from sentilab.data.table import Table, from_frame
 from sentilab.errors import SentilabError
 
@@ -58,7 +58,7 @@ def read_unlabelled(
     delimiter: str | None = None,
     sheet: Column | None = None,
     header: bool | int | None = None,
-) -> tuple[pa.Table, pa.LargeStringArray]:
+) -> tuple[pa.Table, pa.ChunkedArray]:
     """A file's columns, and a text for every row, in order. Messages name options as the flags of `predict`."""
     options = _options(text=text, encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)
     try:
@@ -75,7 +75,7 @@ def read_unlabelled(
             f"Text {too_long.argmax() + 1:,} of {path} is longer than the limit of {MAX_TEXT_LENGTH:,} characters. "
             "Shorten it."
         )
-    return table.data, one_array(texts)
+    return table.data, with_line_feeds(texts)
 
 
 @contextmanager

@@ -101,7 +101,7 @@ def _check_class_sizes(corpus: Corpus, train: Rows, cv: CvConfig, least: int) ->
         remedies.append(f"leave out with 'dataset.exclude=[{','.join(corpus.classes[c] for c in small)}]'")
     if cv.folds and in_train.min() >= 2:
         remedies.append(f"use cv.folds={in_train.min()}")
-    remedies.append("merge classes with dataset.label_map or dataset.thresholds, or add rows")
+    remedies.append("merge classes with dataset.label_map (scores: dataset.negative_below and dataset.positive_above)")
     need = f"{cv.folds} folds need {cv.folds} training rows of each class" if cv.folds else "Each class needs 2 rows"
     raise SentilabError(f"{need}, and these have too few: {listed}{more}. To go on, {'; or '.join(remedies)}.")
 

@@ -1,5 +1,8 @@
 """Work on Arrow's strings that avoids copying them: for a large corpus, fresh memory costs more than parsing."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,13 +22,33 @@ def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([piece for chunk in chunks for piece in _trimmed(chunk)], pa.large_string())
 
 
-def one_array(texts: pa.ChunkedArray) -> pa.LargeStringArray:
-    """The texts in one piece, with LF for every line break, so that how a file was saved changes nothing."""
+def with_line_feeds(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The texts with LF for every line break, so that how a file was saved changes nothing."""
     chunks = [
         pc.replace_substring(pc.replace_substring(chunk, "\r\n", "\n"), "\r", "\n") if _holds_cr(chunk) else chunk
         for chunk in texts.chunks
     ]
-    return chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+    return pa.chunked_array(chunks, pa.large_string())
+
+
+def in_blocks(texts: pa.ChunkedArray | pa.LargeStringArray, size: int) -> list[pa.LargeStringArray]:
+    """Runs of whole texts, each of about `size` bytes. Only chunks that are small are copied, to join them."""
+    if isinstance(texts, pa.Array) and texts.nbytes <= size:
+        return [texts]
+    sizes = np.asarray(pc.binary_length(texts)) + 8
+    starts = np.unique((sizes.cumsum() - sizes) // size, return_index=True)[1].tolist() or [0]
+    blocks = (texts[start:end] for start, end in pairwise([*starts, len(texts)]))
+    return [block if isinstance(block, pa.Array) else _joined(block) for block in blocks]
+
+
+def _joined(texts: pa.ChunkedArray) -> pa.LargeStringArray:
+    return texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+
+
+def raw_bytes(strings: pa.ChunkedArray) -> Iterator[NDArray[np.uint8]]:
+    """The strings' bytes, end to end, without a copy."""
+    for offsets, characters in map(_layout, strings.chunks):
+        yield characters[offsets[0] : offsets[-1]]
 
 
 def is_blank(strings: pa.ChunkedArray | pa.Array) -> NDArray[np.bool_]:

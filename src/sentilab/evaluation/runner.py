@@ -90,6 +90,12 @@ def batches(costs: Sequence[int]) -> Iterator[range]:
     yield range(start, len(costs))
 
 
+def forget() -> None:
+    """Free the tokens and counts that are kept for later runs."""
+    _tokens.clear()
+    _counts.clear()
+
+
 def _count(corpus: Corpus, view: View, cores: int) -> Counts:
     tokenizer = Tokenizer(view.tokenizer)
     # The function itself is in the key, so that one redefined in a notebook is not served old tokens.

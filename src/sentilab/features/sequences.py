@@ -1,8 +1,10 @@
 """Many token sequences as flat arrays, so that each distinct string is worked on once."""
 
-from collections.abc import Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,19 +21,33 @@ class Sequences:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def of(cls, lists: Sequence[Sequence[str]]) -> "Sequences":
-        flat = list(chain.from_iterable(lists))
-        places = {token: place for place, token in enumerate(dict.fromkeys(flat))}
-        ids = np.fromiter(map(places.__getitem__, flat), np.int32, len(flat))
-        return cls(list(places), ids, offsets_of(np.fromiter(map(len, lists), np.int64, len(lists))))
+    def of(cls, lists: Iterable[Sequence[str]]) -> "Sequences":
+        # Each new token is numbered as it is first looked up. No list outlives its turn, which spares the collector.
+        places: dict[str, int] = defaultdict(count().__next__)
+        number, ids, offsets = places.__getitem__, array("i"), array("q", [0])
+        for tokens in lists:
+            ids.extend(map(number, tokens))
+            offsets.append(len(ids))
+        return cls(list(places), np.asarray(ids), np.asarray(offsets))
 
     @classmethod
     def join(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        """Parts that each have their own tokens, one after the other."""
         if len(parts) == 1:
             return parts[0]
-        merged = cls.of([part.tokens for part in parts])
-        ids = [merged.ids[start:][part.ids] for start, part in zip(merged.offsets, parts, strict=False)]
-        return cls(merged.tokens, np.concatenate(ids), offsets_of(np.concatenate([part.lengths for part in parts])))
+        merged = cls.of(part.tokens for part in parts)
+        starts = zip(merged.offsets, parts, strict=False)
+        return cls.concatenate(
+            [cls(merged.tokens, merged.ids[start:][part.ids], part.offsets) for start, part in starts]
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        """Parts that have the same tokens, one after the other."""
+        if len(parts) == 1:
+            return parts[0]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(parts[0].tokens, np.concatenate([part.ids for part in parts]), offsets_of(lengths))
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -51,16 +67,16 @@ class Sequences:
 
     def substitute(self, replacements: "Sequences") -> "Sequences":
         """Put `replacements[i]`, of any length, wherever token i stands."""
-        sizes, ids, lengths = replacements.lengths, [], []
+        parts = []
         for block in self.blocks():
             old = block.ids.astype(np.intp)
-            own_sizes = sizes[old]
-            starts = offsets_of(own_sizes)
-            places = (replacements.offsets[old] - starts[:-1]).repeat(own_sizes)
+            firsts = replacements.offsets[old]
+            sizes = replacements.offsets[1:][old] - firsts
+            starts = offsets_of(sizes)
+            places = (firsts - starts[:-1]).repeat(sizes)
             places += np.arange(len(places))
-            ids.append(replacements.ids[places])
-            lengths.append(starts[block.offsets[1:]] - starts[block.offsets[:-1]])
-        return Sequences(replacements.tokens, np.concatenate(ids), offsets_of(np.concatenate(lengths)))
+            parts.append(Sequences(replacements.tokens, replacements.ids[places], starts[block.offsets]))
+        return Sequences.concatenate(parts)
 
     def tails(self, length: int) -> "Sequences":
         """The last `length` tokens of each sequence."""

@@ -4,6 +4,7 @@ import html
 import re
 import string
 import unicodedata
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +12,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sentilab.config.features import TokenizerConfig
+from sentilab.data.strings import in_blocks
 from sentilab.errors import SentilabError
 from sentilab.features import lexicon
 from sentilab.features.sequences import Sequences, offsets_of
 from sentilab.features.splitters import WITHIN_CHUNKS, Splitter
 from sentilab.targets import load_target
-from sentilab.workers import parallel_map
+from sentilab.workers import parallel_map, threaded_map
 
 NEGATED = "_NEG"
 _CLAUSE_ENDS = tuple(".,:;!?。，！？")
@@ -24,8 +26,10 @@ _TAG = re.compile(r"<(?:/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?|!--[^<>]*--)>")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # The accents of Latin, Greek and Cyrillic. In other scripts combining marks are vowels, and must stay.
 _ACCENT = re.compile("[\u0300-\u036f]")
-# Bounds the Python strings that are alive at once.
-_CHARACTERS_A_SLICE = 2_000_000
+# Bounds the memory that is in use at once.
+_BYTES_A_BLOCK = 2_000_000
+
+Texts: TypeAlias = pa.LargeStringArray | pa.ChunkedArray
 
 
 class Tokenizer:
@@ -40,11 +44,9 @@ class Tokenizer:
             self._stopped or self._dropped or self._stem or config.strip_accents or not config.keep_punctuation
         )
 
-    def __call__(self, texts: pa.LargeStringArray, processes: int = 1) -> Sequences:
+    def __call__(self, texts: Texts, cores: int = 1) -> Sequences:
         config = self.config
-        if config.strip_html:
-            texts = pa.array(map(strip_html, texts.to_pylist()), pa.large_string())
-        sequences = self._split(texts, processes)
+        sequences = self._split(texts, cores)
         negated = _in_negation(sequences) if config.mark_negation else None
         if self._maps_tokens or negated is not None:
             sequences = self._map(sequences, negated)
@@ -52,19 +54,25 @@ class Tokenizer:
             sequences = sequences.tails(config.last_words)
         return _spell(sequences) if config.characters else sequences
 
-    def _split(self, texts: pa.LargeStringArray, processes: int) -> Sequences:
-        if self.splitter in WITHIN_CHUNKS:
-            lists = pc.ascii_split_whitespace(texts)
-            chunks, offsets = lists.values.dictionary_encode(), lists.offsets.to_numpy().astype(np.int64)
-            processes = 1
-        else:
-            chunks, offsets = texts.dictionary_encode(), np.arange(len(texts) + 1)
-        distinct = chunks.dictionary
-        step = max(1, len(distinct) * _CHARACTERS_A_SLICE // max(1, distinct.nbytes))
-        slices = [slice(start, start + step) for start in range(0, max(1, len(distinct)), step)]
-        workers = processes if min(processes, len(slices)) > 1 else 0
-        pieces = Sequences.join(parallel_map(_split_slice, (self, distinct), slices, workers))
-        return Sequences([], chunks.indices.to_numpy(), offsets).substitute(pieces)
+    def _split(self, texts: Texts, cores: int) -> Sequences:
+        """Find the distinct chunks (or whole texts), split each once, and put the pieces in their places."""
+        blocks = threaded_map(self._chunks, in_blocks(texts, _BYTES_A_BLOCK), cores)
+        chunks = pa.chunked_array([encoded for encoded, _ in blocks]).unify_dictionaries().chunks
+        slices = in_blocks(chunks[0].dictionary, _BYTES_A_BLOCK)
+        is_slow = self.splitter not in WITHIN_CHUNKS and min(cores, len(slices)) > 1
+        pieces = Sequences.join(parallel_map(_split_slice, (self, slices), range(len(slices)), cores if is_slow else 0))
+        parts = [
+            Sequences([], own.indices.to_numpy(), offsets) for own, (_, offsets) in zip(chunks, blocks, strict=True)
+        ]
+        return Sequences.concatenate(threaded_map(lambda part: part.substitute(pieces), parts, cores))
+
+    def _chunks(self, texts: pa.LargeStringArray) -> tuple[pa.DictionaryArray, NDArray[np.int64]]:
+        if self.config.strip_html:
+            texts = pa.array(list(map(strip_html, texts.to_pylist())), pa.large_string())
+        if self.splitter not in WITHIN_CHUNKS:
+            return texts.dictionary_encode(), np.arange(len(texts) + 1)
+        lists = pc.ascii_split_whitespace(texts)
+        return lists.values.dictionary_encode(), lists.offsets.to_numpy().astype(np.int64)
 
     def _map(self, sequences: Sequences, negated: NDArray[np.bool_] | None) -> Sequences:
         replacements = [self._replacement(token) for token in sequences.tokens]
@@ -103,12 +111,10 @@ class Tokenizer:
             raise SentilabError(f"{self.config.target} must be a function from a string to a list of strings.")
 
 
-def _split_slice(shared: tuple[Tokenizer, pa.LargeStringArray], rows: slice) -> Sequences:
-    tokenizer, chunks = shared
-    strings = chunks[rows].to_pylist()
-    return Sequences.of(
-        list(map(tokenizer.splitter, map(str.lower, strings) if tokenizer.config.lowercase else strings))
-    )
+def _split_slice(shared: tuple[Tokenizer, list[pa.LargeStringArray]], number: int) -> Sequences:
+    tokenizer, slices = shared
+    strings = slices[number].to_pylist()
+    return Sequences.of(map(tokenizer.splitter, map(str.lower, strings) if tokenizer.config.lowercase else strings))
 
 
 def _match_key(token: str) -> str:
@@ -116,7 +122,8 @@ def _match_key(token: str) -> str:
 
 
 def strip_html(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub(" ", text))
+    text = _TAG.sub(" ", text) if "<" in text else text
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def strip_accents(token: str) -> str:

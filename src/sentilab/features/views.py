@@ -10,7 +10,7 @@ from sentilab.config.features import View
 from sentilab.errors import SentilabError
 from sentilab.features.counting import Counts, count_all, count_known
 from sentilab.features.sequences import Sequences
-from sentilab.features.tokenizer import Tokenizer
+from sentilab.features.tokenizer import Texts, Tokenizer
 from sentilab.features.vocabulary import Vocabulary
 from sentilab.features.weighting import Floats, Selection, weigh
 
@@ -42,12 +42,12 @@ class FittedView:
             view, Tokenizer(view.tokenizer), counts.vocabulary.select(selection.columns).compact(), selection.idf
         )
 
-    def transform(self, texts: pa.LargeStringArray) -> sparse.csr_array:
+    def transform(self, texts: Texts) -> sparse.csr_array:
         config = self.view.vectorizer
         return weigh(count_known(self.tokenizer(texts), self.vocabulary, config.ngram_range), config, self.idf)
 
 
-def as_texts(texts: Iterable[str | None]) -> pa.LargeStringArray:
+def as_texts(texts: Iterable[str | None]) -> Texts:
     """Texts from a list, an array, a Series or a one-column table. A missing text is an empty one."""
     shape: tuple[int, ...] = getattr(texts, "shape", ())
     if len(shape) == 2:
@@ -58,8 +58,6 @@ def as_texts(texts: Iterable[str | None]) -> pa.LargeStringArray:
         texts = [texts]
     try:
         array = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts, from_pandas=True)
-        if isinstance(array, pa.ChunkedArray):
-            array = array.cast(pa.large_string()).combine_chunks()
         array = array.cast(pa.large_string())
     except (pa.ArrowException, UnicodeError) as error:
         raise SentilabError(f"Every text must be a string of valid Unicode: {error}") from error

@@ -1,13 +1,12 @@
 """A model with its views: texts in, labels out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from sentilab.data.strings import in_blocks
 from sentilab.errors import SentilabError
 from sentilab.features.views import FittedView, as_texts
 from sentilab.models.fitted import Floats, Model
@@ -45,22 +44,15 @@ class TextClassifier:
         """The labels, and for each class its probability if the model has them, else its score."""
         labels: list[str] = []
         scores = [np.empty((0, len(self.classes)))]
-        for block in _blocks(as_texts(texts)):
+        for block in _blocks(texts):
             predicted, block_scores = self.model.predict([view.transform(block) for view in self.views])
             labels += [self.classes[number] for number in predicted.tolist()]
             scores.append(block_scores)
         return labels, np.concatenate(scores)
 
     def explain(self, texts: Iterable[str | None]) -> list[Explanation]:
-        return [
-            each for block in _blocks(as_texts(texts)) for each in explain(block, self.classes, self.views, self.model)
-        ]
+        return [each for block in _blocks(texts) for each in explain(block, self.classes, self.views, self.model)]
 
 
-def _blocks(texts: pa.LargeStringArray) -> Iterator[pa.LargeStringArray]:
-    if len(texts) and texts.nbytes <= _BLOCK_BYTES:
-        yield texts
-    elif len(texts):
-        sizes: NDArray[np.int64] = pc.binary_length(texts).to_numpy() + 8
-        starts = np.unique((sizes.cumsum() - sizes) // _BLOCK_BYTES, return_index=True)[1].tolist()
-        yield from (texts[start:end] for start, end in zip(starts, [*starts[1:], len(texts)], strict=True))
+def _blocks(texts: Iterable[str | None]) -> list[pa.LargeStringArray]:
+    return [block for block in in_blocks(as_texts(texts), _BLOCK_BYTES) if len(block)]

@@ -1,0 +1,101 @@
+"""The long fault runs: a sweep killed at random moments, and one of 500 runs.
+
+python benchmarks/faults.py [--kills 50] [--runs 500]
+"""
+
+import argparse
+import os
+import random
+import signal
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import psutil
+from processes import ENVIRONMENT, SENTILAB, hardware, header, row, timed
+
+import sentilab
+from sentilab.tracking.location import Location
+from sentilab.tracking.store import Store
+
+DATA = ["-m", "dataset.sample=1000", "cv.folds=3"]
+SWEEP = [SENTILAB, *DATA, "vectorizer=count,tfidf", "model=multinomial_nb,logreg,nbsvm"]
+
+
+def outcome(folder: Path) -> list[tuple[object, ...]]:
+    """Each finished run's name, scores and files. Its model must load, and no run may still be RUNNING."""
+    store = Store(Location.of(str(folder)))
+    runs = store.runs(store.experiment())
+    if any(run.status not in ("FINISHED", "KILLED") for run in runs):
+        raise SystemExit(f"{folder}: {Counter(run.status for run in runs)}")
+    described = []
+    for run in (run for run in runs if run.finished):
+        home = store.file(run, "model").parent
+        files = sorted(str(path.relative_to(home)) for path in home.rglob("*"))
+        scores = {key: value for key, value in run.metrics.items() if not key.endswith("seconds")}
+        described.append(
+            (run.name, scores, files, sentilab.load_model(home / "model").predict("fine"), len(store.texts(run)))
+        )
+    return sorted(described, key=lambda each: each[0])
+
+
+def kill_at_random(kills: int, scratch: Path) -> None:
+    whole = timed(SWEEP, scratch)
+    expected, moments, found = outcome(whole.folder), random.Random(0), Counter[str]()
+    for trial in range(kills):
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        process = subprocess.Popen(
+            SWEEP, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, start_new_session=True
+        )
+        time.sleep(moments.uniform(0.15, 0.97) * whole.seconds)
+        # Every other time the workers are left to notice for themselves.
+        (os.killpg if trial % 2 else os.kill)(process.pid, signal.SIGKILL)
+        process.wait()
+        stage = (
+            "runs under way"
+            if any(folder.glob("mlruns/*/*/artifacts"))
+            else "store being set up"
+            if any(folder.iterdir())
+            else "starting"
+        )
+        found["already ended" if process.returncode == 0 else stage] += 1
+        timed(SWEEP, folder, here=True)
+        if outcome(folder) != expected:
+            raise SystemExit(f"Trial {trial} ended differently.")
+    print(
+        f"\n{kills} of {kills} killed sweeps ended with the same {len(expected)} finished runs. Killed while: {dict(found)}"
+    )
+
+
+def stay_flat(runs: int, scratch: Path) -> None:
+    command = [SENTILAB, *DATA, "model=multinomial_nb", f"model.alpha=range(1,{runs // 5 + 1})", "seed=range(5)"]
+    process = psutil.Popen(command, cwd=scratch, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, bufsize=1)
+    samples = []
+    for line in process.stdout:
+        if line.startswith("["):
+            samples.append((time.perf_counter(), sum(p.memory_info().rss for p in [process, *process.children()][:2])))
+    if process.wait() or len(samples) != runs:
+        raise SystemExit("The long sweep failed.")
+    header("Runs", "Seconds a run", "MB, command and recorder")
+    for number, fifth in enumerate(np.array_split(np.array(samples), 5)):
+        row(
+            f"{number * len(fifth) + 1}-{(number + 1) * len(fifth)}",
+            np.diff(fifth[:, 0]).mean(),
+            round(fifth[:, 1].max() / 1e6),
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--runs", type=int, default=500)
+    options = parser.parse_args()
+    print(hardware())
+    with tempfile.TemporaryDirectory() as temporary:
+        if options.kills:
+            kill_at_random(options.kills, Path(temporary))
+        if options.runs:
+            stay_flat(options.runs, Path(temporary))

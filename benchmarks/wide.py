@@ -1,0 +1,229 @@
+"""Every tokenizer and model, and each way of using a model, beside the stock way of doing the same.
+
+    python benchmarks/wide.py [fit predict commands]
+
+reader.py covers the file formats, and report.py the reports and comparisons.
+"""
+
+import pickle
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import requests
+from processes import ENVIRONMENT, SENTILAB, as_parquet, dataset, hardware, header, row, timed
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import cross_validate, train_test_split
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import sentilab
+from sentilab.evaluation import runner
+from sentilab.features import splitters
+from sentilab.sweeps.composing import Composer
+from sentilab.sweeps.jobs import Data
+from sentilab.sweeps.overrides import tidy
+
+BIGRAMS = {"ngram_range": (1, 2), "min_df": 3, "max_df": 0.9, "sublinear_tf": True}
+
+
+class StockNBSVM(ClassifierMixin, BaseEstimator):
+    """NBSVM as people write it, for two classes."""
+
+    def __init__(self, solver):
+        self.solver = solver
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        p, q = (1 + np.ravel(X[y == label].sum(axis=0)) for label in self.classes_[::-1])
+        self.ratio_ = np.log((p / p.sum()) / (q / q.sum()))
+        self.solver.fit(X.multiply(self.ratio_), y)
+        return self
+
+    def decision_function(self, X):
+        return self.solver.decision_function(X.multiply(self.ratio_))
+
+
+def words(name: str = "word", kind: type = TfidfVectorizer, **options: object) -> object:
+    return kind(tokenizer=getattr(splitters, name), token_pattern=None, **options)
+
+
+def cases() -> Iterator[tuple[str, object]]:
+    """Overrides, and the stock pipeline that does the same."""
+    for name in ("word", "punct", "whitespace", "treebank", "tweet"):
+        yield f"tokenizer={name} vectorizer=tfidf model=multinomial_nb", make_pipeline(words(name), MultinomialNB())
+    characters = TfidfVectorizer(analyzer="char", ngram_range=(2, 5))
+    yield "tokenizer=char vectorizer=tfidf model=multinomial_nb", make_pipeline(characters, MultinomialNB())
+    liblinear = LogisticRegression(solver="liblinear", dual=True)
+    models = {
+        "model=bernoulli_nb": BernoulliNB(),
+        "model=complement_nb": ComplementNB(),
+        "model=logreg": OneVsRestClassifier(liblinear),
+        "model=linear_svm": LinearSVC(),
+        "model._target_=sklearn.linear_model.SGDClassifier": SGDClassifier(),
+    }
+    for override, model in models.items():
+        yield f"vectorizer=tfidf_bigrams {override}", make_pipeline(words(**BIGRAMS), model)
+    for name, solver in (("nbsvm", LinearSVC()), ("nb_logreg", liblinear)):
+        flags = words(kind=CountVectorizer, ngram_range=(1, 2), binary=True)
+        yield f"model={name}", make_pipeline(flags, OneVsRestClassifier(StockNBSVM(solver)))
+
+
+def corpora() -> dict[str, pd.DataFrame]:
+    short, long = dataset("rt_snippets"), dataset("imdb_train").sample(3000, random_state=0)
+    by_length = short.label + "-" + pd.qcut(short.text.str.len(), 10, labels=False).astype(str)
+    # No Chinese corpus ships, so each English word is spelled as one or two ideographs, with no spaces.
+    numbers = {word: n for n, word in enumerate(short.text.str.split().explode().value_counts().index)}
+    spelled = {word: "".join(chr(0x4E00 + part) for part in divmod(n, 3000)[n < 300 :]) for word, n in numbers.items()}
+    return {
+        "300 short": short.sample(300, random_state=0),
+        "8,530 short": short,
+        "3,000 long": long,
+        "20 classes": short.assign(label=by_length),
+        "Unspaced Han": short.assign(text=[("".join(map(spelled.get, text.split()))) for text in short.text]),
+    }
+
+
+def seconds(action: Callable[[], object], repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def fit(scratch: Path) -> None:
+    """Five folds and a final fit on both cores, with neither side tracking."""
+    frames, composer = corpora(), Composer.standalone()
+
+    def ours(overrides: str, frame: pd.DataFrame) -> None:
+        runner.forget()
+        config = composer.compose(
+            tidy(["dataset=file", "dataset.text=text", "dataset.label=label", *overrides.split()], False)
+        )
+        (outcome,) = runner.evaluate([config], *Data(frame).of(config), lambda *_: None)
+        assert not isinstance(outcome.result, runner.Failure), outcome.result
+
+    def stock(pipeline: object, frame: pd.DataFrame) -> None:
+        x, x_test, y, _ = train_test_split(
+            frame.text.to_numpy(object), frame.label.to_numpy(str), test_size=0.2, stratify=frame.label, random_state=0
+        )
+        cross_validate(pipeline, x, y, scoring=["accuracy", "f1_macro"], n_jobs=-1, error_score="raise")
+        pipeline.fit(x, y).predict(x_test)
+
+    header("Times faster than a stock pipeline", *frames)
+    for overrides, pipeline in cases():
+        ratios = []
+        # Once unmeasured, so that neither pays for imports or for starting joblib's workers.
+        ours(overrides, frames["300 short"]), stock(pipeline, frames["300 short"])
+        for frame in frames.values():
+            repeats = 5 if len(frame) < 1000 else 1
+            theirs = seconds(lambda: stock(pipeline, frame), repeats)  # noqa: B023
+            ratios.append(theirs / seconds(lambda: ours(overrides, frame), repeats))  # noqa: B023
+        row(f"`{overrides}`", *(f"{ratio:.1f}" for ratio in ratios))
+
+
+def trained(scratch: Path) -> tuple[object, pd.Series]:
+    """The same model both ways, in the store in `scratch` and in pipeline.pkl, and 25,000 unseen reviews."""
+    train, test = (rows for _, rows in dataset("imdb").groupby("part"))
+    if not (scratch / "pipeline.pkl").exists():
+        overrides = ("tokenizer=punct", "vectorizer=tfidf_bigrams", "model=logreg", "cv=none", "cv.refit=all")
+        sentilab.run(train[["text", "label"]], *overrides, uri=scratch)
+        pipeline = make_pipeline(words("punct", **BIGRAMS), LogisticRegression(solver="liblinear", dual=True))
+        (scratch / "pipeline.pkl").write_bytes(pickle.dumps(pipeline.fit(train.text, train.label)))
+    return pickle.loads((scratch / "pipeline.pkl").read_bytes()), test.text
+
+
+def compare(name: str, ours: float, stock: float) -> None:
+    row(name, ours, stock, f"{stock / ours:.1f}")
+
+
+def predict(scratch: Path) -> None:
+    pipeline, series = trained(scratch)
+    model, texts, one = sentilab.load_model("last", uri=scratch), list(series), ["A fine film, if a little long."]
+    if np.mean(model.predict(texts) == pipeline.predict(texts)) < 0.998:
+        raise SystemExit("The two models disagree.")
+    header("In Python", "sentilab", "Stock", "Ratio")
+    compare("Predict 25,000 IMDB reviews, s", *(seconds(lambda m=m: m.predict(texts), 3) for m in (model, pipeline)))
+    compare(
+        "Predict one short text, ms", *(1000 * seconds(lambda m=m: m.predict(one), 2000) for m in (model, pipeline))
+    )
+    size = sum(path.stat().st_size for path in scratch.glob("mlruns/*/*/artifacts/model/**/*") if path.is_file())
+    compare("Saved model, MB", size / 1e6, (scratch / "pipeline.pkl").stat().st_size / 1e6)
+    for rows, repeats in ((300, 9), (25_000, 1)):
+        both = (sentilab.TextVectorizer("punct", **BIGRAMS), words("punct", **BIGRAMS))
+        compare(
+            f"Vectorizer's fit_transform, {rows:,} reviews, s",
+            *(seconds(lambda v=v, n=rows: v.fit_transform(texts[:n]), repeats) for v in both),
+        )
+
+
+@contextmanager
+def served(model: Path, port: int) -> Iterator[str]:
+    programs = Path(sys.executable).parent
+    command = [programs / "mlflow", "models", "serve", "-m", model, "--env-manager", "local", "--port", str(port)]
+    environment = ENVIRONMENT | {"PATH": f"{programs}:{ENVIRONMENT['PATH']}"}
+    process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        for _ in range(600):
+            try:
+                requests.get(f"http://127.0.0.1:{port}/ping", timeout=5)
+                break
+            except requests.ConnectionError:
+                time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}/invocations"
+    finally:
+        for each in [*process.children(recursive=True), process]:
+            each.kill()
+
+
+def commands(scratch: Path) -> None:
+    import mlflow.sklearn
+
+    pipeline, texts = trained(scratch)
+    (model,) = scratch.glob("mlruns/*/*/artifacts/model")
+    mlflow.sklearn.save_model(pipeline, scratch / "stock", serialization_format="cloudpickle", pip_requirements=[])
+    script = "import pickle, sys, pandas as pd; t = pd.read_parquet(sys.argv[1]); "
+    script += "t.assign(predicted=pickle.load(open('pipeline.pkl', 'rb')).predict(t.text)).to_csv('stock.csv')"
+    header("Processes and servers", "sentilab", "Stock", "Ratio")
+    for rows in (5, 25_000):
+        path = as_parquet(texts[:rows].to_frame().assign(label=""), scratch / "new.parquet")
+        stock = seconds(lambda path=path: timed([sys.executable, "-c", script, path], scratch, here=True), 3)
+        for name, reference in (("RUN", "last"), ("FOLDER", model)):
+            command = [SENTILAB, "predict", reference, "--input", path, "--output", "ours.csv"]
+            compare(
+                f"`predict {name}`, {rows:,} reviews, s",
+                seconds(lambda c=command: timed(c, scratch, here=True), 3),
+                stock,
+            )
+    with served(model, 5801) as ours, served(scratch / "stock", 5802) as stock_url:
+        for rows, repeats in ((1, 200), (1000, 5)):
+            body = {"inputs": list(texts[:rows])}
+            post = lambda url, body=body: requests.post(url, json=body, timeout=60).raise_for_status()  # noqa: E731
+            compare(
+                f"Served, {rows:,} a request, ms",
+                *(1000 * seconds(lambda u=u: post(u), repeats) for u in (ours, stock_url)),
+            )  # noqa: B023
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(hardware())
+    parts = {"fit": fit, "predict": predict, "commands": commands}
+    with tempfile.TemporaryDirectory() as folder:
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(folder))
