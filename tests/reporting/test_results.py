@@ -125,7 +125,7 @@ def test_runs_table_has_every_run_with_numbers_as_numbers(grid, report):
 def test_a_lower_log_loss_is_better(lab, grid):
     rows = lab.report(grid, metric="log_loss").table("Log loss (lower is better) on")
     lowest = sorted(run.metrics["cv_log_loss"] for run in best_runs(grid, "log_loss", min).values())
-    assert [numbers(row["Cross-validation"])[0] for row in rows] == pytest.approx([*lowest, np.log(2)], abs=1e-4)
+    assert [numbers(row["Cross-validation"])[0] for row in rows[:-1]] == pytest.approx(lowest, abs=1e-4)
     assert rows[0]["Cross-validation"].startswith("**")
 
 

@@ -47,7 +47,7 @@ def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str, order
     drawn = [name for lines in panels.values() for name in lines]
     names = [name for name in dict.fromkeys([*order, *drawn]) if name in drawn]
     across = 2 if len(panels) == 4 else min(len(panels), 3)
-    down, legend_columns = math.ceil(len(panels) / across), min(across + (max(map(len, names)) < 30), len(names))
+    down, legend_columns = math.ceil(len(panels) / across), min(across + (max(map(len, names)) < 40), len(names))
     height = 3.0 * down + 0.2 * math.ceil(len(names) / legend_columns) + 0.2
     figure = Figure((6.0 if across == 1 else 3.2 * across + 0.3, height), layout="constrained")
     handles: dict[str, Line2D] = {}

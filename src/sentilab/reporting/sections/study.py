@@ -130,7 +130,8 @@ def _contrasts(survey: Survey, study: Study, methods: Methods) -> Iterator[Block
         column("Published", ["" if claim is None else f"{claim:+g}" for claim in claims]),
     )
     steps = dict.fromkeys(f"{each.name}: from “{each.before}” to “{each.after}”." for each in contrasts)
-    note = f"Brackets hold 95% intervals. p: {tests_used(differences)}, with Holm's correction within each dataset. "
+    note = "Brackets hold unadjusted 95% intervals. "
+    note += f"p: {tests_used(differences)}, with Holm's correction within each dataset. "
     parts = series(dict.fromkeys(field.part_name(field.part) for field in fields), "or")
     caption = f"{scale.title} in {parts}, each method at its best settings."
     yield Table(caption, columns, note + " ".join(steps), for_paper=True)
@@ -144,7 +145,7 @@ def _top_tokens(survey: Survey, study: Study, methods: Methods) -> Iterator[Bloc
             rankings.add(names.RANKING_NAMES[run.params.get("model.rank_by", "weight")])
             by_class: dict[str, list[str]] = {}
             for row in survey.files.rows(run, names.TOP_TOKENS):
-                by_class.setdefault(row["label"], []).append(f"{names.visible(row['token'])} ({row['texts']})")
+                by_class.setdefault(row["label"], []).append(f"{names.visible(row['token'])}\u00a0({row['texts']})")
             lists += [(name, label, " · ".join(tokens[:_TOKENS])) for label, tokens in by_class.items()]
         if lists:
             headers = (("Method", "name"), ("Class", "name"), ("Heaviest first", "prose"))
