@@ -1,0 +1,67 @@
+"""The manual is true: its examples run, its links lead somewhere, and it names every option."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from helpers import COMPOSER, ROOT, sweep
+
+from sentilab.config.run import GROUPS, METRICS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs/reference.md").read_text() + (ROOT / "docs/data.md").read_text()
+
+
+def blocks(page):
+    return re.findall(r"^```(bash|python|yaml)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples_run(page, project):
+    commands, script = [], []
+    for language, code in blocks(page):
+        if named := re.match(r"# (\S+\.(?:py|yaml))\n", code):
+            (project / named[1]).parent.mkdir(parents=True, exist_ok=True)
+            (project / named[1]).write_text(code)
+        elif language != "yaml":
+            (commands if language == "bash" else script).append(code)
+    for program, code in ((["bash", "-euo", "pipefail"], commands), ([sys.executable], script)):
+        done = subprocess.run([*program, "-c", "\n".join(code)], cwd=project, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_reference_has_every_choice_and_option_and_no_other():
+    options = set()
+    for group in GROUPS:
+        for choice in COMPOSER.loader.get_group_options(group):
+            assert f"`{choice}`" in REFERENCE
+            options |= {key for key in COMPOSER.options([f"{group}={choice}"]) if key.count(".") <= 1}
+    options = {key for key in options if key not in (*GROUPS, "tracking") and not key.startswith("views.")}
+    assert {key for key in options if f"`{key}`" not in REFERENCE} == set()
+    for page in PAGES:
+        named = re.findall(rf"`((?:{'|'.join(GROUPS)}|tracking)\.\w+)[`=]", page.read_text())
+        assert {key for key in named if not re.search(r"\.(json|NAME)$", key)} <= options, page
+
+
+def test_the_reference_has_every_metric_and_artifact(project):
+    summary = sweep(project, "dataset=file", f"dataset.path={project / 'reviews.csv'}")
+    (run,) = summary.runs
+    metrics = {
+        re.sub(r"^(cv|test)_|_std$", "", key).replace("negative", "NAME").replace("positive", "NAME")
+        for key in run.metrics
+    }
+    files = {path.name for path in summary.writer.file(run, "model").parent.iterdir()}
+    assert set(METRICS) <= metrics
+    assert {name for name in metrics | files if f"`{name}`" not in REFERENCE} == set()
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "experiments/README.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if heading:
+            assert heading in [
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            ]
