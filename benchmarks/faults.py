@@ -65,9 +65,7 @@ def kill_at_random(kills: int, scratch: Path) -> None:
         timed(SWEEP, folder, here=True)
         if outcome(folder) != expected:
             raise SystemExit(f"Trial {trial} ended differently.")
-    print(
-        f"\n{kills} of {kills} killed sweeps ended with the same {len(expected)} finished runs. Killed while: {dict(found)}"
-    )
+    print(f"\n{kills} of {kills} ended with the same {len(expected)} finished runs. Killed while: {dict(found)}")
 
 
 def stay_flat(runs: int, scratch: Path) -> None:

@@ -1,6 +1,6 @@
 """sentilab beside two scikit-learn scripts and fastText: whole processes, empty folders, all tracking on.
 
-python benchmarks/speed.py [A B C D start scale fasttext]
+python benchmarks/speed.py [A B C D start scale strong fasttext]
 """
 
 import re
@@ -144,12 +144,22 @@ def scale(scratch: Path) -> None:
         row(f"{len(rows):,}", f"{words:,}", f"{features:,}", timing.seconds, timing.seconds / first, memory)
 
 
+def strong(scratch: Path) -> None:
+    header("Command", "Seconds", "GB")
+    command = [SENTILAB, "experiment=strong", "dataset=imdb"]
+    row(
+        " ".join(["sentilab", *command[1:]]),
+        timed(command, scratch).seconds,
+        timed(command, scratch, shares_memory=True).gigabytes,
+    )
+
+
 def fasttext(scratch: Path) -> None:
     header("One fit and test on IMDB's own split", "Seconds", "Accuracy")
     train, test = (as_parquet(rows, scratch / f"part{part}.parquet") for part, rows in dataset("imdb").groupby("part"))
     peer = timed([sys.executable, PEERS / "fast_text.py", train, test], scratch)
     row("fastText", peer.seconds, f"{float(peer.output.split()[-1]):.2%}")
-    for overrides in ([], ["vectorizer.ngram_range=[1,3]", "vectorizer.min_df=2"]):
+    for overrides in ([], ["vectorizer.ngram_range=[1,3]", "vectorizer.min_df=2"], ["model=stack"]):
         mine = median_of_three(
             [SENTILAB, "dataset=file", f"dataset.path={train}", f"dataset.test_path={test}", "cv=none", *overrides],
             scratch,
@@ -162,7 +172,7 @@ def fasttext(scratch: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    others = {"start": start, "scale": scale, "fasttext": fasttext}
+    others = {"start": start, "scale": scale, "strong": strong, "fasttext": fasttext}
     names = names or [*WORKLOADS, *others]
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,10 +1,11 @@
 """Every tokenizer and model, and each way of using a model, beside the stock way of doing the same.
 
-    python benchmarks/wide.py [fit predict commands]
+    python benchmarks/wide.py [fit predict commands api]
 
 reader.py covers the file formats, and report.py the reports and comparisons.
 """
 
+import io
 import pickle
 import statistics
 import subprocess
@@ -13,14 +14,17 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, redirect_stdout
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import requests
-from processes import ENVIRONMENT, SENTILAB, as_parquet, dataset, hardware, header, row, timed
+from omegaconf import OmegaConf
+from processes import ENVIRONMENT, PEERS, SENTILAB, as_parquet, dataset, hardware, header, row, timed
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -132,8 +136,8 @@ def fit(scratch: Path) -> None:
         ours(overrides, frames["300 short"]), stock(pipeline, frames["300 short"])
         for frame in frames.values():
             repeats = 5 if len(frame) < 1000 else 1
-            theirs = seconds(lambda: stock(pipeline, frame), repeats)  # noqa: B023
-            ratios.append(theirs / seconds(lambda: ours(overrides, frame), repeats))  # noqa: B023
+            theirs = seconds(partial(stock, pipeline, frame), repeats)
+            ratios.append(theirs / seconds(partial(ours, overrides, frame), repeats))
         row(f"`{overrides}`", *(f"{ratio:.1f}" for ratio in ratios))
 
 
@@ -197,33 +201,54 @@ def commands(scratch: Path) -> None:
     pipeline, texts = trained(scratch)
     (model,) = scratch.glob("mlruns/*/*/artifacts/model")
     mlflow.sklearn.save_model(pipeline, scratch / "stock", serialization_format="cloudpickle", pip_requirements=[])
-    script = "import pickle, sys, pandas as pd; t = pd.read_parquet(sys.argv[1]); "
-    script += "t.assign(predicted=pickle.load(open('pipeline.pkl', 'rb')).predict(t.text)).to_csv('stock.csv')"
+    mlflow.set_tracking_uri(f"sqlite:///{scratch / 'mlflow.db'}")
+    stock_id = mlflow.create_experiment("stock", str(scratch / "stock_artifacts"))
+    with mlflow.start_run(experiment_id=stock_id) as logged:
+        mlflow.log_artifacts(scratch / "stock", "model")
+    ways = {
+        "RUN": ("last", f"import mlflow.sklearn; m = mlflow.sklearn.load_model('runs:/{logged.info.run_id}/model')"),
+        "FOLDER": (model, "import pickle; m = pickle.load(open('pipeline.pkl', 'rb'))"),
+    }
+    script = "; import pandas; t = pandas.read_parquet('new.parquet'); t.assign(p=m.predict(t.text)).to_csv('t.csv')"
     header("Processes and servers", "sentilab", "Stock", "Ratio")
-    for rows in (5, 25_000):
-        path = as_parquet(texts[:rows].to_frame().assign(label=""), scratch / "new.parquet")
-        stock = seconds(lambda path=path: timed([sys.executable, "-c", script, path], scratch, here=True), 3)
-        for name, reference in (("RUN", "last"), ("FOLDER", model)):
-            command = [SENTILAB, "predict", reference, "--input", path, "--output", "ours.csv"]
-            compare(
-                f"`predict {name}`, {rows:,} reviews, s",
-                seconds(lambda c=command: timed(c, scratch, here=True), 3),
-                stock,
-            )
-    with served(model, 5801) as ours, served(scratch / "stock", 5802) as stock_url:
-        for rows, repeats in ((1, 200), (1000, 5)):
-            body = {"inputs": list(texts[:rows])}
-            post = lambda url, body=body: requests.post(url, json=body, timeout=60).raise_for_status()  # noqa: E731
-            compare(
-                f"Served, {rows:,} a request, ms",
-                *(1000 * seconds(lambda u=u: post(u), repeats) for u in (ours, stock_url)),
-            )  # noqa: B023
+    for rows, (name, (reference, loading)) in product((5, 25_000), ways.items()):
+        as_parquet(texts[:rows].to_frame().assign(label=""), scratch / "new.parquet")
+        ours = [SENTILAB, "predict", reference, "--input", "new.parquet", "--output", "ours.csv"]
+        both = (
+            partial(timed, command, scratch, here=True) for command in (ours, [sys.executable, "-c", loading + script])
+        )
+        compare(f"`predict {name}`, {rows:,} reviews, s", *(seconds(action, 3) for action in both))
+    with served(model, 5801) as our_url, served(scratch / "stock", 5802) as stock_url:
+        for rows, repeats in ((1, 500), (1000, 5)):
+            both = (partial(post, url, list(texts[:rows])) for url in (our_url, stock_url))
+            compare(f"Served, {rows:,} a request, ms", *(1000 * seconds(action, repeats) for action in both))
+
+
+def post(url: str, texts: list[str]) -> None:
+    requests.post(url, json={"inputs": texts}, timeout=60).raise_for_status()
+
+
+def api(scratch: Path) -> None:
+    """`sentilab.run` beside the body of plain.py, both tracked, with the libraries already loaded."""
+    sys.path.append(str(PEERS))
+    import plain
+
+    header("A tracked run from Python", "sentilab", "Stock", "Ratio")
+    reviews = dataset("imdb_train")
+    with chdir(scratch), redirect_stdout(io.StringIO()):
+        times = {}
+        for rows in (200, 300, 5000):
+            path = as_parquet(reviews.sample(rows, random_state=0), scratch / f"{rows}.parquet")
+            ours = partial(sentilab.run, path, "tokenizer=punct", "vectorizer=tfidf_bigrams", "model=logreg")
+            times[rows] = seconds(ours), seconds(partial(plain.main, OmegaConf.structured(plain.Config(str(path)))))
+    for rows in (300, 5000):
+        compare(f"{rows:,} reviews, s", *times[rows])
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(hardware())
-    parts = {"fit": fit, "predict": predict, "commands": commands}
+    parts = {"fit": fit, "predict": predict, "commands": commands, "api": api}
     with tempfile.TemporaryDirectory() as folder:
         for part in sys.argv[1:] or parts:
             parts[part](Path(folder))

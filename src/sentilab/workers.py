@@ -45,7 +45,7 @@ class Workers:
     def stop(self) -> None:
         """End the workers now, even in the middle of a solver's C code."""
         for process in list((self._pool._processes or {}).values()):
-            if process.is_alive():
+            if process.pid and process.is_alive():
                 with suppress(ProcessLookupError):
                     os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         self._pool.shutdown(cancel_futures=True)

@@ -99,9 +99,11 @@ def plain_tokens(text, config):
 def stock_matrices(view, fit, held):
     options, config = view.vectorizer, view.tokenizer
     if config.characters:
-        padded = lambda text: (
-            "".join(f" {word}" for word in plain_tokens(text, config)) + " " * bool(plain_tokens(text, config))
-        )  # noqa: E731
+
+        def padded(text):
+            words = plain_tokens(text, config)
+            return f" {' '.join(words)} " if words else ""
+
         reading = {"analyzer": "char", "preprocessor": padded}
     else:
         reading = {"tokenizer": lambda text: plain_tokens(text, config), "token_pattern": None, "lowercase": False}

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import ThreadpoolController
 
 from sentilab.cache import ByteCache
@@ -51,6 +52,8 @@ def evaluate(configs: Sequence[RunConfig], corpus: Corpus, splits: Splits, progr
     try:
         progress("counting n-grams", 0, 0)
         counts = [_count(corpus, view, cores) for view in configs[0].views]
+        # Arrow would keep the tokenizer's memory for later, which the fits need now.
+        pa.default_memory_pool().release_unused()
         estimators = [build_estimator(config.model, config.seed, corpus.classes) for config in configs]
         tasks = _tasks(configs, corpus, splits, cores)
         results = _fit(Batch(corpus, splits.groups, counts, configs, estimators), tasks, cores, progress)

@@ -58,12 +58,7 @@ class Sequences:
         return self.ids.nbytes + self.offsets.nbytes + 64 * len(self.tokens)
 
     def blocks(self) -> list["Sequences"]:
-        """Runs of whole sequences. Arrays of this size stay in the cache, and their memory is reused."""
-        if len(self.ids) <= BLOCK_TOKENS:
-            return [self]
-        firsts = np.unique(self.offsets[:-1] // BLOCK_TOKENS, return_index=True)[1]
-        bounds = (self.offsets[first : end + 1] for first, end in pairwise([*firsts, len(self.offsets)]))
-        return [Sequences(self.tokens, self.ids[own[0] : own[-1]], own - own[0]) for own in bounds]
+        return [Sequences(self.tokens, self.ids[own[0] : own[-1]], own - own[0]) for own in runs_of_rows(self.offsets)]
 
     def substitute(self, replacements: "Sequences") -> "Sequences":
         """Put `replacements[i]`, of any length, wherever token i stands."""
@@ -82,6 +77,14 @@ class Sequences:
         """The last `length` tokens of each sequence."""
         keep = np.arange(len(self.ids)) >= (self.offsets[1:] - length).repeat(self.lengths)
         return Sequences(self.tokens, self.ids[keep], offsets_of(np.minimum(self.lengths, length)))
+
+
+def runs_of_rows(offsets: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """The offsets of runs of whole rows. Arrays of a run's size stay in the cache, and their memory is reused."""
+    if offsets[-1] <= BLOCK_TOKENS:
+        return [offsets]
+    firsts = np.unique(offsets[:-1] // BLOCK_TOKENS, return_index=True)[1]
+    return [offsets[first : end + 1] for first, end in pairwise([*firsts, len(offsets)])]
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from sentilab.config.features import VectorizerConfig
 from sentilab.errors import SentilabError
+from sentilab.features.sequences import runs_of_rows
 from sentilab.features.vocabulary import Integers, Vocabulary
 
 Floats = NDArray[np.float64]
@@ -25,7 +26,7 @@ class Selection:
 def select(counts: sparse.csr_array, vocabulary: Vocabulary, config: VectorizerConfig) -> Selection:
     """Choose as scikit-learn's vectorizers do, except that ties at `max_features` go to the earlier token."""
     n_texts = counts.shape[0]
-    texts = np.bincount(counts.indices, minlength=counts.shape[1])
+    texts = texts_holding(counts)
     least, most = (limit if isinstance(limit, int) else limit * n_texts for limit in (config.min_df, config.max_df))
     columns = np.flatnonzero((texts >= max(least, 1)) & (texts <= most))
     if not len(columns):
@@ -47,14 +48,26 @@ def inverse_frequency(texts: NDArray[Any], n_texts: int) -> Floats:
 
 
 def weigh(counts: sparse.csr_array, config: VectorizerConfig, idf: Floats | None) -> sparse.csr_array:
-    values = np.ones(counts.nnz) if config.weighting == "binary" else counts.data.astype(np.float64)
     if idf is not None:
-        if config.sublinear_tf:
-            np.log(values, out=values)
-            values += 1
-        values *= idf[counts.indices]
-        scale_to_unit_rows(values, counts.indptr)
-    return with_values(counts, values)
+        return rescale(counts, idf, unit_rows=True, sublinear=config.sublinear_tf)
+    return with_values(counts, np.ones(counts.nnz) if config.weighting == "binary" else counts.data.astype(np.float64))
+
+
+def rescale(matrix: sparse.csr_array, scale: Floats, *, unit_rows: bool, sublinear: bool = False) -> sparse.csr_array:
+    """Each column times its scale. Done a block of rows at a time, so that only the result takes new memory."""
+    values = np.empty(matrix.nnz)
+    for pointers in runs_of_rows(matrix.indptr):
+        entries = slice(pointers[0], pointers[-1])
+        block = scale.take(matrix.indices[entries])
+        block *= np.log(matrix.data[entries]) + 1 if sublinear else matrix.data[entries]
+        if unit_rows:
+            lengths = pointers[1:] - pointers[:-1]
+            filled = lengths > 0
+            norms = np.sqrt(np.add.reduceat(block * block, pointers[:-1][filled] - pointers[0]))
+            norms[norms == 0] = 1
+            block /= norms.repeat(lengths[filled])
+        values[entries] = block
+    return with_values(matrix, values)
 
 
 def with_values(matrix: sparse.csr_array, values: Floats) -> sparse.csr_array:
@@ -62,12 +75,12 @@ def with_values(matrix: sparse.csr_array, values: Floats) -> sparse.csr_array:
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def scale_to_unit_rows(values: Floats, pointers: Integers) -> None:
-    lengths = pointers[1:] - pointers[:-1]
-    filled = lengths > 0
-    norms = np.sqrt(np.add.reduceat(values * values, pointers[:-1][filled]))
-    norms[norms == 0] = 1
-    values /= norms.repeat(lengths[filled])
+def texts_holding(matrix: sparse.csr_array) -> Integers:
+    """For each column, the rows that have an entry in it."""
+    texts = np.zeros(matrix.shape[1], np.int64)
+    # np.bincount would first copy the indices to twice their size.
+    np.add.at(texts, matrix.indices, 1)
+    return texts
 
 
 def _why_empty(config: VectorizerConfig, n_texts: int, too_common: bool) -> str:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sentilab.features.weighting import inverse_frequency, scale_to_unit_rows, with_values
+from sentilab.features.weighting import inverse_frequency, rescale
 from sentilab.models.base import ClassWeight, LinearClassifier, class_weights, positive_classes
 from sentilab.models.fitted import Floats, LinearModel, Link, Member
 from sentilab.models.margins import OneAgainstRest
@@ -51,11 +51,8 @@ class NBSVM(OneAgainstRest):
         weights, biases, scales = [], [], []
         for positive, ratio in _ratios(training, self.alpha):
             scale = np.copysign(np.abs(ratio) ** self.ratio_power, ratio) * idf
-            values = scale[flags.indices]
-            if self.unit_rows:
-                scale_to_unit_rows(values, flags.indptr)
             is_positive = training.labels == positive
-            fitted, intercept = self.solve(with_values(flags, values), is_positive, row_weights)
+            fitted, intercept = self.solve(rescale(flags, scale, unit_rows=self.unit_rows), is_positive, row_weights)
             lean = (1 - self.beta) * np.abs(fitted).mean()
             prior = np.log(row_weights[is_positive].sum() / row_weights[~is_positive].sum())
             weights.append((lean + self.beta * fitted) * scale)

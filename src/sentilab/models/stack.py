@@ -14,6 +14,7 @@ from sklearn.utils._param_validation import Interval
 
 from sentilab.data.dealing import deal
 from sentilab.errors import SentilabError
+from sentilab.features.weighting import texts_holding
 from sentilab.models.base import LinearClassifier
 from sentilab.models.fitted import Combiner, Floats, LinearModel, Link
 from sentilab.models.training import Integers, Training
@@ -90,7 +91,7 @@ class Stack(LinearClassifier):
 def _held_scores(models: Sequence[LinearClassifier], whole: Training, fit: Integers, held: Integers) -> list[Floats]:
     rows: sparse.csr_array = whole.matrix[fit]
     # The outer rows chose the columns. Applying their cut again keeps out n-grams that only the held rows vouch for.
-    texts = np.bincount(rows.indices, minlength=rows.shape[1])
+    texts = texts_holding(rows)
     columns = np.flatnonzero(texts >= min(whole.totals(presence=True).sum(axis=1).min(), texts.max()))
     rows = rows[:, columns]
     present, labels = np.unique(whole.labels[fit], return_inverse=True)

@@ -62,10 +62,10 @@ def plan_sweep(composer: Composer, overrides: Sequence[str]) -> Plan:
     distinct: dict[object, tuple[Grid, tuple[str, ...], RunConfig]] = {}
     for grid, run_overrides in applied:
         config = composer.compose(run_overrides)
-        key = frozenset(config.params.items())
-        first_grid, first_overrides, first = distinct.setdefault(key, (grid, run_overrides, config))
+        settings = frozenset(config.params.items())
+        first_grid, first_overrides, first = distinct.setdefault(settings, (grid, run_overrides, config))
         if grid.name:
-            distinct[key] = first_grid, first_overrides, _in_method(first, grid.name)
+            distinct[settings] = first_grid, first_overrides, _in_method(first, grid.name)
     return Plan(tuple(_named(list(distinct.values()), study)), study)
 
 
