@@ -3,6 +3,13 @@ notes: >-
   Replays Wang and Manning, "Baselines and Bigrams: Simple, Good Sentiment and Topic Classification" (ACL 2012):
   10-fold cross-validation with duplicates left where they fall, and IMDB's own split. The paper's folds were
   not published, so ours differ.
+
+
+  Three cells fall outside the paper's significance gap, each for a difference from the authors' code (sidaw/nbsvm
+  on GitHub). On MPQA, their bigrams include a text's start and end, which matters in phrases of three words: with
+  those, scikit-learn's MNB bi scores 86.27 on our folds. On IMDB, their code splits at white space, where ours
+  splits off punctuation: with tokenizer=whitespace and HTML stripped, NBSVM uni scores 88.35, and with
+  tokenizer=whitespace alone SVM bi scores 89.03. The study's settings were left as they were first written.
 overrides:
   - dataset=rt_s,mpqa,subj,rt_2k,imdb
   - cv.folds=10

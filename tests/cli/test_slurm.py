@@ -21,7 +21,7 @@ pytestmark = [
 
 @pytest.fixture
 def slurm():
-    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name, ExitStack() as stack:
         home, host, ports = Path(name), socket.gethostname().partition(".")[0], (free_port(), free_port())
         home.chmod(0o755)
         (home / "key").write_bytes(os.urandom(64))
@@ -31,6 +31,7 @@ def slurm():
             for option in ("socket", "key-file", "pid-file", "seed-file")
         )
         munge = subprocess.Popen(["munged", "--foreground", "--force", *files], stderr=subprocess.DEVNULL)
+        stack.callback(munge.wait)
         stack.callback(munge.terminate)
         wait_for((home / "socket").exists)
         (home / "slurm.conf").write_text(f"""

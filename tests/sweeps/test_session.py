@@ -50,7 +50,7 @@ def test_a_run_holds_what_the_manual_promises(project):
         {"negative": 60, "positive": 59},
         1,
     )
-    assert store.client.get_run(run.id).inputs.dataset_inputs[0].dataset.digest == dataset["hash"]
+    assert store.client.get_run(run.id).inputs.dataset_inputs[0].dataset.digest == dataset["hash"][:12]
     folds = [metric.value for metric in store.client.get_metric_history(run.id, "fold_accuracy")]
     assert sum(folds) / 5 == pytest.approx(run.metrics["cv_accuracy"])
 

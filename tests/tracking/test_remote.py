@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import cli, free_port, server, write_reviews
+from helpers import cli, free_port, reviews, server, write_reviews
 
 
 @contextmanager
@@ -66,7 +66,12 @@ def test_run_resume_report_and_predict(backend, tmp_path, empty_database):
             assert len(list(stored.rglob("MLmodel"))) == 2 and not list(stored.rglob("texts"))
             shown.append(cli(client, *sweep, "tracking.log_texts=true"))
             assert "2 of 2 runs are already finished" in shown[1].stdout and len(list(stored.rglob("texts/*"))) == 1
-            shown.append(cli(client, "report", "--uri", address, "--out", "report"))
+            study = ["experiment=strong", *sweep[1:3], sweep[-1]]
+            shown.append(cli(client, *study))
+            (logged,) = stored.rglob("report.md")
+            assert not any(text in logged.read_text() for text in reviews().text)
+            shutil.rmtree(client / "reports")
+            shown.append(cli(client, "report", "sentilab", "--uri", address, "--out", "report"))
             shown.append(cli(client, "predict", "best", "superb", env={"MLFLOW_TRACKING_URI": address}))
     assert shown[-1].stdout.startswith("positive") and "logreg" in (client / "report/report.md").read_text()
     assert sorted(path.name for path in client.iterdir()) == ["report", "reviews.csv"]

@@ -44,22 +44,12 @@ def report_study(summary: "Summary") -> None:
     from sentilab.tracking.connection import store_errors
 
     failures = [Unfinished(run.name, "failed", run.message) for run in summary.failures]
-    options = ReportOptions(texts=_may_log_texts(summary))
+    # The report goes into the store, so it follows the rule for the texts themselves.
+    options = ReportOptions(texts=summary.keeps_texts)
     folder = write_report(summary.writer, summary.experiment, None, options, runs=summary.runs, failures=failures)
     _announce(folder)
     with store_errors(summary.writer.location):
         summary.writer.log_report(folder)
-
-
-def _may_log_texts(summary: "Summary") -> bool:
-    """The report goes into the store, so it follows the rule for the texts themselves."""
-    import yaml
-
-    from sentilab.artifacts import names
-
-    latest = max(summary.runs, key=lambda run: run.ended)
-    wanted = yaml.safe_load(summary.writer.file(latest, names.CONFIG).read_bytes())["tracking"]["log_texts"]
-    return summary.writer.location.database is not None if wanted is None else bool(wanted)
 
 
 def _announce(folder: Path) -> None:

@@ -87,7 +87,9 @@ def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> None:
         is_ranked = f"cv_{metric}" in keys
         title = f"Leaderboard: {one_line(dataset)}"
         title += (
-            f" (its own rows or folds: {first.tags[records.FOLDS_HASH][:6]})" if datasets.count(dataset) > 1 else ""
+            f" (its own rows or folds: {first.tags[records.DATA_HASH][:4]}-{first.tags[records.FOLDS_HASH][:4]})"
+            if datasets.count(dataset) > 1
+            else ""
         )
         title += f", mean of {len(board[0].runs)} seeds" if len(board[0].runs) > 1 else ""
         title += "" if is_ranked else ", unranked without cross-validation"

@@ -5,20 +5,23 @@ import traceback
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from sentilab.config.features import View
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
 from sentilab.errors import SentilabError
 from sentilab.evaluation.metrics import Floats, Integers
 from sentilab.evaluation.tokens import TopToken, top_tokens, vocabulary_table
 from sentilab.features.counting import Counts
-from sentilab.features.views import FittedView, apply_selection
-from sentilab.features.weighting import select
+from sentilab.features.views import FittedView, apply_selection, keep_columns
+from sentilab.features.weighting import Selection, select, weigh
 from sentilab.models.building import fit_model
 from sentilab.models.fitted import Model
 from sentilab.models.training import Training
@@ -48,7 +51,6 @@ class Task:
 class Fit:
     predicted: Integers
     scores: Floats
-    has_probabilities: bool
     top_tokens: list[list[TopToken]]
     converged: bool
     seconds: float
@@ -82,35 +84,50 @@ class TaskResult:
 
 
 def run_task(batch: Batch, task: Task) -> TaskResult:
-    views = batch.configs[0].views
-    selections, fit_matrices, held_matrices = [], {}, []
-    for view, counts in zip(views, batch.counts, strict=True):
-        rows = counts.matrix[task.fit]
-        selections.append(select(rows, counts.vocabulary, view.vectorizer))
-        fit_matrices[view.name] = apply_selection(rows, selections[-1], view)
-        held_matrices.append(apply_selection(counts.matrix[task.held], selections[-1], view))
-        del rows
-    training = Training(fit_matrices, batch.corpus.labels[task.fit], batch.groups[task.fit])
-    vocabularies = [counts.vocabulary.select(s.columns) for counts, s in zip(batch.counts, selections, strict=True)]
-
-    def fit(run: int) -> Fit:
-        config, estimator, started = batch.configs[run], batch.estimators[run], time.perf_counter()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            model = fit_model(estimator, training)
-            predicted, scores = model.predict(held_matrices) if len(task.held) else (task.held, np.empty(0))
-        tokens = top_tokens(estimator, model, training, vocabularies, config.model.rank_by, config.top_tokens)
-        converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
-        kept = model if task.keeps_model else None
-        return Fit(predicted, scores, model.has_probabilities, tokens, converged, time.perf_counter() - started, kept)
-
+    fold = _Fold(batch, task)
     fits: dict[int, Fit | Failure] = {}
     for run in task.runs:
         try:
-            fits[run] = fit(run)
+            fits[run] = fold.fit(batch.configs[run], batch.estimators[run])
         except (Exception, SystemExit) as error:
             fits[run] = Failure.of(error)
-    if not task.keeps_model:
-        return TaskResult(fits, None)
-    fitted_views = tuple(map(FittedView.of, views, batch.counts, selections))
-    return TaskResult(fits, Features(fitted_views, vocabulary_table(training, vocabularies[0], batch.corpus.classes)))
+    return TaskResult(fits, fold.features() if task.keeps_model else None)
+
+
+class _Fold:
+    """One task's matrices. Everything that is learned here is learned from `task.fit` alone."""
+
+    def __init__(self, batch: Batch, task: Task) -> None:
+        self._batch, self._task = batch, task
+        self._views: list[tuple[View, Counts, Selection]] = []
+        matrices = {}
+        for view, counts in zip(batch.configs[0].views, batch.counts, strict=True):
+            rows = counts.matrix[task.fit]
+            selection = select(rows, counts.vocabulary, view.vectorizer)
+            rows = keep_columns(rows, selection)
+            matrices[view.name] = weigh(rows, view.vectorizer, selection.idf)
+            self._views.append((view, counts, selection))
+        self._training = Training(matrices, batch.corpus.labels[task.fit], batch.groups[task.fit])
+        self._vocabularies = [counts.vocabulary.select(selection.columns) for _, counts, selection in self._views]
+
+    @cached_property
+    def _held(self) -> list[sparse.csr_array]:
+        """Made after the first fit, which is when memory peaks."""
+        return [apply_selection(counts.matrix[self._task.held], chosen, view) for view, counts, chosen in self._views]
+
+    def fit(self, config: RunConfig, estimator: Any) -> Fit:
+        started, task = time.perf_counter(), self._task
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = fit_model(estimator, self._training)
+            seconds = time.perf_counter() - started
+            predicted, scores = model.predict(self._held) if len(task.held) else (task.held, np.empty(0))
+        tokens = top_tokens(
+            estimator, model, self._training, self._vocabularies, config.model.rank_by, config.top_tokens
+        )
+        converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        return Fit(predicted, scores, tokens, converged, seconds, model if task.keeps_model else None)
+
+    def features(self) -> Features:
+        table = vocabulary_table(self._training, self._vocabularies[0], self._batch.corpus.classes)
+        return Features(tuple(FittedView.of(*view) for view in self._views), table)

@@ -24,9 +24,11 @@ def count_view(sequences: Sequences, view: View, threads: int = 1) -> Counts:
 
 
 def apply_selection(counts: sparse.csr_array, selection: Selection, view: View) -> sparse.csr_array:
-    if len(selection.columns) < counts.shape[1]:
-        counts = counts[:, selection.columns]
-    return weigh(counts, view.vectorizer, selection.idf)
+    return weigh(keep_columns(counts, selection), view.vectorizer, selection.idf)
+
+
+def keep_columns(counts: sparse.csr_array, selection: Selection) -> sparse.csr_array:
+    return counts[:, selection.columns] if len(selection.columns) < counts.shape[1] else counts
 
 
 @dataclass(frozen=True)

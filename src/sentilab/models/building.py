@@ -56,7 +56,11 @@ def fit_model(estimator: Any, training: Training) -> Model:
 
 
 def cost_of(estimator: Any) -> int:
-    return estimator.cost if isinstance(estimator, LinearClassifier) else FOREIGN_COST
+    """Nothing is known of others' code, except that scikit-learn's linear models cost what ours do."""
+    if isinstance(estimator, LinearClassifier):
+        return estimator.cost
+    is_known = type(estimator).__module__.startswith(("sklearn.linear_model.", "sklearn.naive_bayes"))
+    return LinearClassifier.cost if is_known else FOREIGN_COST
 
 
 def _instantiate(value: Any) -> Any:

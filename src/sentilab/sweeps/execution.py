@@ -48,10 +48,15 @@ class Execution:
         self._announce(wait=True)
         return self._outcomes
 
+    def keeps_texts(self, job: Job) -> bool:
+        """A server gets texts only if the user asks."""
+        wanted = job.config.tracking.log_texts
+        return self._recorder.writer.location.database is not None if wanted is None else wanted
+
     def store_texts(self, job: Job) -> None:
-        """Once for each corpus, so that reports can quote errors. To a server, only if the user asks."""
-        location, data_hash, wanted = self._recorder.writer.location, job.dataset["hash"], job.config.tracking.log_texts
-        if data_hash in self._stored_texts or not (location.database is not None if wanted is None else wanted):
+        """Once for each corpus, so that reports can quote errors."""
+        location, data_hash = self._recorder.writer.location, job.dataset["hash"]
+        if data_hash in self._stored_texts or not self.keeps_texts(job):
             return
         self._stored_texts.add(data_hash)
         is_missing, destination = self._recorder.ask(Writer.texts_destination, data_hash).result()

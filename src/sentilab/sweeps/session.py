@@ -30,6 +30,8 @@ class Summary:
     outcomes: Sequence[RunRecord | FailedRun]
     writer: Writer
     experiment: str
+    keeps_texts: bool
+    """Whether this command may put texts into the store."""
 
     @property
     def runs(self) -> list[RunRecord]:
@@ -79,9 +81,8 @@ def run_plan(
             outcomes |= _collect(pending, errors, recorder, tags[records.SWEEP])
         for job in {job.dataset["hash"]: job for job in jobs}.values():
             execution.store_texts(job)
-        summary = Summary(
-            [outcomes[job.fingerprint] for job in sorted(jobs, key=lambda job: job.place)], writer, opened.result()
-        )
+        in_order = [outcomes[job.fingerprint] for job in sorted(jobs, key=lambda job: job.place)]
+        summary = Summary(in_order, writer, opened.result(), all(map(execution.keeps_texts, jobs)))
         if summary.runs:
             recorder.ask(Writer.mark_last, summary.runs[-1].id).result()
         if plan.study:
@@ -105,7 +106,7 @@ def _collect(
     jobs: Sequence["Job"], errors: Sequence[str | None], recorder: Recorder, sweep: str
 ) -> dict[str, RunRecord | FailedRun]:
     """The store has the last word on what other processes did."""
-    recorder.ask(Writer.close_abandoned).result()
+    recorder.ask(Writer.close_abandoned, sweep).result()
     finished = recorder.ask(Writer.finished, [job.fingerprint for job in jobs]).result()
     outcomes: dict[str, RunRecord | FailedRun] = {}
     for job, error in zip(jobs, errors, strict=True):

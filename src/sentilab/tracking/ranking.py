@@ -11,8 +11,6 @@ from sentilab.tracking.records import DATA_HASH, DATASET, RunRecord
 
 _NOT_SETTINGS = ("seed", "metric", "top_tokens", "model.rank_by")
 """A replicate, and options that change what is shown and no score."""
-_REAL_NUMBERS = ("model.C", "model.alpha")
-"""Here 1 is 1.0. Elsewhere one may be a count and the other a share."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,7 @@ def best_first(entries: Iterable[Entry], metric: str) -> list[Entry]:
 
 
 def _settings(run: RunRecord) -> dict[str, str]:
-    return {
-        key: value.removesuffix(".0") if key in _REAL_NUMBERS else value
-        for key, value in run.params.items()
-        if key not in _NOT_SETTINGS
-    }
+    return {key: value for key, value in run.params.items() if key not in _NOT_SETTINGS}
 
 
 def _identity(run: RunRecord) -> object:

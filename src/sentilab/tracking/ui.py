@@ -1,5 +1,6 @@
 """The MLflow UI with one worker and no job runner: a sixth of the memory, and up in less than half the time."""
 
+import json
 import os
 import socket
 import subprocess
@@ -11,7 +12,9 @@ from contextlib import suppress
 
 import psutil
 
+from sentilab.config.run import GROUPS, direction
 from sentilab.errors import SentilabError
+from sentilab.tracking.connection import store_errors
 from sentilab.tracking.location import QUIET_MLFLOW
 from sentilab.tracking.store import Store
 
@@ -26,7 +29,7 @@ def serve_ui(store: Store, port: int, say: Callable[[str], None]) -> None:
     if not 0 < port < 65536 or _answers(port):
         raise SentilabError(f"Port {port} is not free. Choose another with --port.")
     # Opening the store mends its paths if the folder has moved.
-    page = f"http://{_HOST}:{port}/#/experiments/{store.experiment().experiment_id}/runs"
+    page = f"http://{_HOST}:{port}/#/{_leaderboard_page(store)}"
     # In the environment, as a command line would show a password to every user of the machine.
     settings = {"MLFLOW_BACKEND_STORE_URI": location.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     command = [sys.executable, "-m", "mlflow", "ui", "--host", _HOST, "--port", str(port), "--workers", "1"]
@@ -45,6 +48,21 @@ def serve_ui(store: Store, port: int, say: Callable[[str], None]) -> None:
                 for process in [*psutil.Process(server.pid).children(recursive=True), server]:
                     process.terminate()
             server.wait()
+
+
+def _leaderboard_page(store: Store) -> str:
+    """Left to itself the UI opens on its pages for language models, and lists runs without their scores."""
+    experiment = store.experiment()
+    page = f"experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+    # A store with no finished run, or one that cannot be written to, can still be looked at.
+    with suppress(SentilabError), store_errors(store.location):
+        metric = store.resolve("last").params["metric"]
+        scores = dict.fromkeys(f"metrics.`{part}_{name}`" for name in (metric, "accuracy") for part in ("cv", "test"))
+        columns = [*scores, *(f"params.`{group}`" for group in GROUPS)]
+        view = {"selectedColumns": columns, "orderByKey": columns[0], "orderByAsc": direction(metric) < 0}
+        store.client.set_experiment_tag(experiment.experiment_id, "mlflow.sharedViewState.scores", json.dumps(view))
+        page += "&viewStateShareKey=scores"
+    return page
 
 
 def _answers(port: int) -> bool:

@@ -96,7 +96,7 @@ class Writer(Store):
         self.client.log_batch(info.run_id, params=[Param(key[:250], value[:6000]) for key, value in run.params.items()])
         data = run.dataset
         source, profile = json.dumps({"uri": redact(data["source"])}), json.dumps({"num_rows": data["rows"]})
-        dataset = Dataset(data["name"], data["hash"], "local", source, profile=profile)
+        dataset = Dataset(data["name"], data["hash"][:12], "local", source, profile=profile)
         inputs = [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])]
         _despite_race(lambda: self.client.log_inputs(info.run_id, inputs))
         return info.run_id, local_path(info.artifact_uri) if self.location.database else None
@@ -129,11 +129,12 @@ class Writer(Store):
             self._kill(run_id)
         self.close_abandoned()
 
-    def close_abandoned(self) -> None:
-        """Mark the runs whose process on this machine died without a word."""
+    def close_abandoned(self, ended_sweep: str = "") -> None:
+        """Mark the runs whose process died without a word: on this machine, or anywhere if their sweep has ended."""
         for run in list(self.search([self.current.experiment_id], "attributes.status = 'RUNNING'")):
             host, _, process = run.tags.get(records.OWNER, "").partition(" ")
-            if host == socket.gethostname() and owner(int(process.split()[0])) != run.tags[records.OWNER]:
+            has_died = host == socket.gethostname() and owner(int(process.split()[0])) != run.tags[records.OWNER]
+            if has_died or run.tags.get(records.SWEEP) == ended_sweep:
                 self._kill(run.id)
 
     def mark_last(self, run_id: str) -> None:
