@@ -59,6 +59,8 @@ hydra:
   # One run is a sweep of one, so it is checked, resumed and reported in the same way.
   mode: MULTIRUN
   output_subdir: null
+  run:
+    dir: .
   job:
     name: sentilab
     chdir: false

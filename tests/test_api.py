@@ -32,3 +32,19 @@ def test_failures_raise_and_keep_the_other_results(project):
     with pytest.raises(sentilab.RunsFailed, match="1 of 2 runs failed") as error:
         sentilab.run(reviews(), "vectorizer.min_df=1,999", uri=project)
     assert len(error.value.results) == 1
+
+
+@pytest.mark.parametrize(
+    "arguments", [(reviews(), "dataset=imdb_train"), (reviews(), ["model=logreg"]), (["a"], ["b"])]
+)
+def test_conflicting_or_misshapen_arguments_are_refused(arguments, tmp_path):
+    with pytest.raises(sentilab.SentilabError, match=r"argument|DataFrame"):
+        sentilab.run(*arguments, uri=tmp_path)
+
+
+def test_a_report_does_not_overwrite_a_users_own_files(project):
+    sentilab.run(reviews(), uri=project)
+    (project / "table.tex").write_text("mine")
+    with pytest.raises(sentilab.SentilabError, match="not from an earlier report"):
+        sentilab.report(out=project, uri=project)
+    assert (project / "table.tex").read_text() == "mine"

@@ -50,16 +50,16 @@ def run(
     from sentilab.sweeps.session import run_plan
 
     is_path = isinstance(data, str | PathLike)
-    if isinstance(data, str) and "=" in data and not Path(data).exists():
-        raise SentilabError(f"The first argument is the data. For a named dataset: sentilab.run(None, {data!r}, ...).")
-    given = {} if data is None else {"dataset": "file"} | ({"dataset.path": data} if is_path else {})
-    arguments = [as_override(key, value) for key, value in (given | dict(options or {})).items()]
-    arguments += overrides
+    arguments = [*(as_override(key, value) for key, value in (options or {}).items()), *overrides]
+    _check_arguments(data, arguments)
+    source = [] if data is None else ["dataset=file", *([as_override("dataset.path", data)] if is_path else [])]
     where = [] if uri is None else [as_override("tracking.uri", uri)]
-    plan = plan_sweep(
-        Composer.standalone(None if config_dir is None else Path(config_dir)), tidy([*arguments, *where], sweeping=True)
-    )
-    command = redact(shlex.join(["sentilab", "-m", *arguments]))
+    composer = Composer.standalone(None if config_dir is None else Path(config_dir))
+    plan = plan_sweep(composer, tidy([*source, *arguments, *where], sweeping=True))
+    if is_path or data is None:
+        command = redact(shlex.join(["sentilab", "-m", *source, *arguments]))
+    else:
+        command = redact(f"# In Python: sentilab.run({', '.join(['frame', *map(repr, arguments)])})")
     try:
         summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
     finally:
@@ -82,14 +82,15 @@ def report(
     *,
     out: Place | None = None,
     uri: Place | None = None,
-    rows: Sequence[str] = (),
-    columns: Sequence[str] = (),
+    rows: str | Sequence[str] = (),
+    columns: str | Sequence[str] = (),
     metric: str | None = None,
     texts: bool = True,
 ) -> Path:
     """Write what `sentilab report` writes, and return the folder."""
     from sentilab.reporting.report import ReportOptions, write_report
 
+    rows, columns = (keys.split(",") if isinstance(keys, str) else keys for keys in (rows, columns))
     options = ReportOptions(rows=rows, columns=columns, metric=metric, texts=texts)
     return write_report(_store(uri), experiment, None if out is None else Path(out), options)
 
@@ -102,6 +103,22 @@ def load_model(
 
     store = _store(uri)
     return load_classifier(find_model(run if isinstance(run, str) else Path(run), store, experiment)[0], trust=trust)
+
+
+def _check_arguments(data: object, overrides: Sequence[object]) -> None:
+    if not (data is None or isinstance(data, str | PathLike) or hasattr(data, "columns")):
+        raise SentilabError('The data must be a path or a DataFrame: pd.DataFrame({"text": texts, "label": labels}).')
+    if isinstance(data, str) and "=" in data and not Path(data).exists():
+        raise SentilabError(f"The first argument is the data. For a named dataset: sentilab.run(None, {data!r}, ...).")
+    for override in overrides:
+        if not isinstance(override, str):
+            raise SentilabError('Give each override as an argument of its own: run(data, "model=logreg", "seed=1").')
+        if (
+            data is not None
+            and override.partition("=")[0] in ("dataset", "dataset.path")
+            and override != "dataset=file"
+        ):
+            raise SentilabError(f"{override} names other data than the first argument. Pass None as that.")
 
 
 def _best_first(runs: Sequence[RunRecord]) -> "pd.DataFrame":

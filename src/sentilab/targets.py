@@ -1,6 +1,7 @@
 """Import what a `_target_` names."""
 
 import pkgutil
+import sys
 from typing import Any
 
 from sentilab.errors import SentilabError
@@ -9,8 +10,11 @@ from sentilab.errors import SentilabError
 def load_target(target: str) -> Any:
     try:
         return pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise SentilabError(
-            f"Cannot import {target}: {error}. "
-            "Write it as module.name, with the module installed or in the working folder."
-        ) from error
+    except Exception as error:
+        module = sys.modules.get(target.rpartition(".")[0])
+        found = f" The module found was {module.__file__}." if module and hasattr(module, "__file__") else ""
+        advice = (
+            found or " Write it as module.name, with the module installed, in the working folder or in --config-dir."
+        )
+        is_lookup = isinstance(error, ImportError | AttributeError | ValueError)
+        raise SentilabError(f"Cannot import {target}: {type(error).__name__}: {error}.{advice * is_lookup}") from error

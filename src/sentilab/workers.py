@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
@@ -34,7 +35,7 @@ class Workers:
     """A pool that calls `function(shared, *arguments)`."""
 
     def __init__(self, count: int, shared: Any, *, outlast_sigterm: bool = False) -> None:
-        self._pool = ProcessPoolExecutor(count, _context(), _start, (shared, outlast_sigterm))
+        self._pool = ProcessPoolExecutor(count, _context(), _start, (shared, outlast_sigterm, os.getpid()))
 
     def submit(self, function: Callable[..., Outcome], *arguments: Any) -> Future[Outcome]:
         with warnings.catch_warnings():
@@ -105,19 +106,18 @@ def _context() -> Any:
     return get_context("loky")
 
 
-def _start(shared: Any, outlast_sigterm: bool) -> None:
+def _start(shared: Any, outlast_sigterm: bool, parent: int) -> None:
     global _shared
     _shared = shared
     # Ctrl-C reaches the whole process group; the parent decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN if outlast_sigterm else signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(parent,), daemon=True).start()
 
 
 def _end_with_parent(parent: int) -> None:
-    tick = threading.Event()
     while os.getppid() == parent:
-        tick.wait(0.2)
+        time.sleep(0.2)
     os._exit(1)
 
 

@@ -59,7 +59,7 @@ def test_a_run_shows_its_data_scores_matrix_and_tokens_and_its_config_repeats_it
         assert words in done.stdout
     assert done.stderr == ""
     (config,) = project.glob("mlruns/*/*/artifacts/config.yaml")
-    assert "already finished" in cli(project, "--config-path", config.parent, "--config-name", "config").stdout
+    assert "already finished" in cli(project, "--config-path", config.parent.relative_to(project)).stdout
     assert sorted(path.name for path in project.iterdir() if path.is_dir()) == ["mlruns"]
 
 

@@ -54,3 +54,12 @@ def test_explain_lists_terms_that_add_up_and_colours_a_terminal(folder):
         "\x1b[32m"
         in cli(folder, "predict", "last", "superb", "--explain", env={"FORCE_COLOR": "1", "TERM": "xterm"}).stdout
     )
+
+
+def test_input_is_read_from_the_columns_that_the_model_was_trained_on(project):
+    frame = reviews().assign(**{"Title, short": reviews(seed=1).text})
+    frame.to_csv(project / "two.csv", index=False)
+    sweep(project, "dataset=file", f"dataset.path={project / 'two.csv'}", "dataset.text=[2,0]")
+    first = cli(project, "predict", "last", "--input", "two.csv").stdout.splitlines()[0]
+    assert f"{frame['Title, short'][0]} {frame.text[0]}".startswith(first.split("\t")[2].rstrip("…"))
+    assert "Title, short + text" in cli(project, "predict", "last", "--input", "reviews.csv", ok=False).stderr

@@ -144,3 +144,11 @@ def test_a_fit_that_does_not_converge_is_flagged():
 def test_labels_become_distinct_metric_names():
     assert label_slugs(["Good", "très bien"]) == ["good", "tres_bien"]
     assert label_slugs(["C", "C++", "बेकार"]) == ["0_c", "1_c", "2"]
+
+
+def test_the_default_model_finds_a_rare_class():
+    corpus, _ = Data().of(plan().runs[0].config)
+    frame = reviews(len(corpus)).assign(text=corpus.texts.to_pylist(), label=corpus.labels)
+    frame = frame.drop(frame[frame.label == 0].index[800:])
+    balanced, plain = evaluate(frame, "model.class_weight=balanced,null", "cv.folds=3")
+    assert balanced.metrics["cv_f1_macro"] > plain.metrics["cv_f1_macro"] + 0.05

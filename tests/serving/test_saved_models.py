@@ -40,10 +40,11 @@ def folder(tmp_path_factory, empty_database):
             FRAME,
             f"vectorizer={choices('vectorizer')} model=linear_svm model.calibrate=true tokenizer.mark_negation=true",
         ),
+        (FRAME.drop(FRAME.index[:90:3]).reset_index(drop=True), "model=nb_logreg"),
         (FRAME, "model=multinomial_nb,bernoulli_nb,complement_nb model.alpha=0"),
         (FRAME, "model._target_=sklearn.linear_model.SGDClassifier,sklearn.naive_bayes.MultinomialNB"),
     ],
-    ids=["models", "two classes", "tokenizers", "vectorizers", "no smoothing", "stock"],
+    ids=["models", "two classes", "tokenizers", "vectorizers", "uneven", "no smoothing", "stock"],
 )
 def test_a_reloaded_model_repeats_its_run_and_its_explanations_add_up(folder, frame, overrides):
     summary = sweep(folder, *overrides.split(), "cv.folds=2", frame=frame)
@@ -166,3 +167,10 @@ def test_a_store_of_format_1_still_opens(tmp_path):
             sentilab.load_model(name, uri=tmp_path).predict_with_scores(expected["texts"])[1], scores
         )
     assert sentilab.report(out=tmp_path / "report", uri=tmp_path).is_dir()
+
+
+def test_a_tokenizer_that_has_changed_is_refused(folder, monkeypatch):
+    (run,) = sweep(folder, "tokenizer._target_=user_code.shout", frame=FRAME).runs
+    monkeypatch.setattr("user_code.shout", str.split)
+    with pytest.raises(SentilabError, match="no longer splits"):
+        sentilab.load_model(run.id, uri=folder, trust=True)

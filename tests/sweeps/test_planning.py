@@ -67,6 +67,8 @@ def test_lists_take_any_script():
         ("vectorizer.ngram_range=(1,2)", "as in [1,2]"),
         ("vectorizer.min_df=lots", "a number of texts"),
         ("metric=f1", "f1_macro"),
+        ("cv=5", "cv.folds=5"),
+        ("vectorizer=[count,tfidf]", "-m vectorizer=a,b"),
         ("cv.dev_size=0.8", "leave no rows"),
         ("+cv.shuffle=true", "no option cv.shuffle"),
         ("seed=range(1000000000)", "more than 100,000"),
@@ -106,3 +108,12 @@ grids:
 )
 def test_shipped_studies_plan(study, count):
     assert len(set(names(f"experiment={study}"))) == count
+
+
+def test_a_studys_typo_is_found_even_when_the_command_line_changes_that_group(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/typo.yaml").write_text("overrides: [dataset.max_lenght=55]")
+    (tmp_path / "experiment/fine.yaml").write_text("overrides: [model=nbsvm, model.beta=1]")
+    with pytest.raises(SentilabError, match=r"Did you mean dataset\.max_length"):
+        plan_sweep(Composer.standalone(tmp_path), ["experiment=typo", "dataset=imdb_train"])
+    assert len(plan_sweep(Composer.standalone(tmp_path), ["experiment=fine", "model=logreg"]).runs) == 1

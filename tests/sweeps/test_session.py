@@ -14,6 +14,7 @@ import sentilab
 from sentilab.errors import SentilabError
 from sentilab.sweeps import fingerprint
 from sentilab.tracking import records
+from sentilab.tracking.ranking import boards
 
 NB = "model=multinomial_nb"
 
@@ -175,3 +176,50 @@ def test_runs_are_found_by_name_id_last_and_best(project):
         store.resolve("multinomial_nb")
     with pytest.raises(SentilabError, match="No run"):
         store.resolve("x' OR \"1")
+
+
+def test_an_undone_edit_makes_its_runs_current_again(project):
+    stop, seen = project / "stop.txt", []
+    for words in ("the", "great superb lovely awful boring dull weak", "the"):
+        stop.write_text(words)
+        summary = run_file(project, NB, f"tokenizer.stop_words={stop}")
+        seen += summary.runs
+        assert summary.writer.resolve("best").id == seen[-1].id
+    assert seen[0].id == seen[2].id
+    assert seen[0].params[records.TOKENIZER_CONTENT] != seen[1].params[records.TOKENIZER_CONTENT]
+
+
+def test_samples_of_an_edited_file_are_not_averaged_with_the_old_ones(project):
+    run_file(project, NB, "dataset.sample=80", "seed=0,1")
+    write_reviews(project, seed=1)
+    run_file(project, NB, "dataset.sample=80")
+    assert sorted(len(board[0].runs) for board in boards(stored_runs(project), "f1_macro")) == [1, 2]
+
+
+def test_an_edit_to_a_module_imported_only_while_fitting_outdates_the_run(project, monkeypatch):
+    monkeypatch.syspath_prepend(project)
+    (project / "late_model.py").write_text("""
+from sklearn.naive_bayes import MultinomialNB
+class Late(MultinomialNB):
+    def fit(self, X, y):
+        from late_value import ALPHA
+        self.alpha = ALPHA
+        return super().fit(X, y)
+""")
+    losses = set()
+    for alpha in (1, 1000):
+        (project / "late_value.py").write_text(f"ALPHA = {alpha}")
+        losses.add(run_file(project, "model._target_=late_model.Late").runs[0].metrics["cv_log_loss"])
+    assert len(losses) == 2
+
+
+def test_a_finished_run_takes_a_new_name(project):
+    (first,) = run_file(project, NB, "tracking.run_name=one").runs
+    assert run_file(project, NB, "tracking.run_name=two").writer.resolve("two").id == first.id
+
+
+@pytest.mark.parametrize("weights", ["{'très bon':50}", "[très bon:50]"])
+def test_class_weight_names_any_label(project, weights):
+    frame = reviews().replace({"positive": "très bon"})
+    (run,) = sweep(project, "model=logreg", f"model.class_weight={weights}", frame=frame).runs
+    assert run.metrics["cv_recall_class_tres_bon"] > run.metrics["cv_recall_class_negative"] + 0.1

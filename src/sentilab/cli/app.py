@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import hydra
@@ -19,6 +20,9 @@ from sentilab.sweeps.composing import CONFIG_DIR, CONFIG_ERRORS, config_error, p
 from sentilab.sweeps.overrides import key_of, parse, tidy
 from sentilab.tracking.location import redact
 
+# What conf/config.yaml sets, for another primary config, such as a run's config.yaml.
+_NO_HYDRA_FILES = ("hydra.run.dir=.", "hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none")
+
 
 def main(arguments: list[str]) -> None:
     if "--version" in arguments:
@@ -32,6 +36,9 @@ def main(arguments: list[str]) -> None:
     if flags.config_dir is not None:
         _prefer(flags.config_dir)
     sys.argv = ["sentilab", *overrides, *(argument for argument in arguments if argument not in flags.overrides)]
+    if flags.config_path is not None:
+        # Hydra would take a relative path for the name of a package.
+        sys.argv += ["--config-path", str(Path(flags.config_path).resolve())]
     # So that Hydra raises its errors, to be worded here, and does not print them with a traceback.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
@@ -43,15 +50,20 @@ def main(arguments: list[str]) -> None:
 def _overrides(flags: argparse.Namespace) -> list[str]:
     for word in flags.overrides:
         if "=" not in word and not word.startswith("~"):
-            hint = suggestion(word, COMMANDS) or f" To run on a file: sentilab dataset=file dataset.path={word}"
+            is_file = "." in word or "/" in word
+            usual = f" For a file: dataset=file dataset.path={word}" if is_file else " An option holds no spaces: a=b,c"
+            hint = suggestion(word, COMMANDS) or usual
             raise SentilabError(f"{word!r} is neither a command nor an option such as model=logreg.{hint}")
     is_study = any(key_of(override) == "experiment" for override in flags.overrides)
     overrides = tidy(flags.overrides, sweeping=flags.multirun or is_study)
     for override in overrides:
         if parse(override).is_sweep_override() and not (flags.multirun or is_study):
-            raise SentilabError(f"{override} has several values. Add -m to run each, or write one list as [a,b].")
+            as_list = ", or write one list as [a,b]" * ("." in key_of(override))
+            raise SentilabError(f"{override} has several values. Add -m to run each{as_list}.")
     only_shows = flags.cfg or flags.help or flags.hydra_help or flags.info or flags.shell_completion
-    if only_shows or flags.config_path or flags.config_name or "hydra.mode=RUN" in overrides:
+    if flags.config_path or flags.config_name:
+        return [*_NO_HYDRA_FILES, *overrides]
+    if only_shows or "hydra.mode=RUN" in overrides:
         return overrides
     return [launch.defer(override) for override in overrides]
 
@@ -71,7 +83,7 @@ def _prefer(folder: str) -> None:
             put_first(search_path, folder)
 
     Plugins.instance().register(UserConfigsFirst)
-    sys.path.append(os.path.abspath(folder))  # noqa: PTH100
+    sys.path.append(str(Path(folder).resolve()))
 
 
 def _mend_argparse() -> None:

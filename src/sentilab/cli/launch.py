@@ -4,6 +4,7 @@ import math
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn, JobStatus
@@ -68,6 +69,8 @@ def launch_together(context: HydraContext, config: DictConfig, jobs: Sequence[Se
     from sentilab.cli.terminal import Terminal
 
     plan = plan_exactly(_composer(context, config), [[_undeferred(each) for each in job] for job in jobs])
+    # Adaptive sweepers write their summary there, and leave it to the launcher to create.
+    Path(config.hydra.sweep.dir).mkdir(parents=True, exist_ok=True)
     with Terminal(brief=True) as terminal:
         summary = run_plan(plan, terminal, _command, background=False)
     returns = [JobReturn(overrides=list(overrides)) for overrides in jobs]

@@ -2,19 +2,21 @@
 
 import argparse
 import codecs
+import json
 import os
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sentilab.artifacts import names
 from sentilab.cli.arguments import RUN_HELP, command_parser, open_store
 from sentilab.cli.text import one_line
 from sentilab.errors import SentilabError
 from sentilab.tracking.models import find_model
 from sentilab.tracking.records import RunRecord
+from sentilab.tracking.store import Store
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -30,6 +32,13 @@ def main(arguments: list[str]) -> None:
     options = _parser().parse_intermixed_args(arguments)
     if options.texts and options.input:
         raise SentilabError("Give texts or --input, not both.")
+    if len(options.texts) == 1 and "." in options.texts[0] and os.path.isfile(options.texts[0]):  # noqa: PTH113
+        print(
+            f"Labelling these words. For the file's rows, add --input before {one_line(options.texts[0])}",
+            file=sys.stderr,
+        )
+    if options.config_dir:
+        sys.path.append(options.config_dir)
     store = open_store(options)
     folder, run = find_model(options.run, store, options.experiment)
     from sentilab.artifacts.tables import write_tables
@@ -39,7 +48,7 @@ def main(arguments: list[str]) -> None:
     classifier = load_classifier(folder, trust=options.trust)
     if run is not None and sys.stderr.isatty():
         print(f"Using {one_line(run.name)} ({run.id[:8]})", file=sys.stderr)
-    pieces = _pieces(options, run)
+    pieces = _pieces(options, _text_columns(run, store) if run and options.input else [])
     if options.output:
         tables = (with_answers(table, texts, classifier, options.explain) for table, texts in pieces)
         write_tables(tables, Path(options.output).expanduser())
@@ -60,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--explain", action="store_true", help="show each token's contribution")
     parser.add_argument("--top", type=int, default=12, help="how many tokens --explain lists (default: 12)")
     parser.add_argument("--trust", action="store_true", help="allow a model that runs a user's own code")
+    parser.add_argument("--config-dir", metavar="DIR", help="where that code is, if not in the working folder")
     reading = parser.add_argument_group("reading --input (as the dataset options of the same names)")
     reading.add_argument("--text", action="append", metavar="COLUMN", help="repeat it to join columns")
     for name in ("encoding", "delimiter", "sheet", "header"):
@@ -67,14 +77,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _pieces(options: argparse.Namespace, run: RunRecord | None) -> Iterator["Piece"]:
+def _pieces(options: argparse.Namespace, trained_on: list[str]) -> Iterator["Piece"]:
     """The input's columns and its texts, a bounded piece at a time. There is always at least one piece."""
     import pyarrow as pa
 
     from sentilab.features.views import as_texts
 
     if options.input:
-        table, texts = _read_input(options, run)
+        table, texts = _read_input(options, trained_on)
         for start in range(0, max(len(texts), 1), _ROWS_A_PIECE):
             yield table.slice(start, _ROWS_A_PIECE), texts.slice(start, _ROWS_A_PIECE)
         return
@@ -83,17 +93,25 @@ def _pieces(options: argparse.Namespace, run: RunRecord | None) -> Iterator["Pie
         yield pa.table({"text": texts}), texts
 
 
-def _read_input(options: argparse.Namespace, run: RunRecord | None) -> "Piece":
+def _read_input(options: argparse.Namespace, trained_on: list[str]) -> "Piece":
     from sentilab.data.loading import read_unlabelled
 
     reading = {"encoding": options.encoding, "delimiter": options.delimiter}
     reading |= {"sheet": _typed(options.sheet), "header": _typed(options.header)}
-    trained_on = run.params.get("dataset.text", "null").strip("[]").split(",") if run else ["null"]
-    if not options.text and not any(name in ("", "null") or name.isdigit() for name in trained_on):
-        # The columns that the model was trained on, if this file has them.
-        with suppress(SentilabError):
-            return read_unlabelled(options.input, text=trained_on, **reading)
-    return read_unlabelled(options.input, text=options.text and list(map(_typed, options.text)), **reading)
+    if options.text or not trained_on:
+        return read_unlabelled(options.input, text=options.text and list(map(_typed, options.text)), **reading)
+    try:
+        return read_unlabelled(options.input, text=trained_on, **reading)
+    except SentilabError as error:
+        if len(trained_on) > 1:
+            raise SentilabError(f"The model reads the columns {' + '.join(trained_on)}. {error}") from None
+    return read_unlabelled(options.input, **reading)
+
+
+def _text_columns(run: RunRecord, store: Store) -> list[str]:
+    """The columns that the model was trained on, if they had names."""
+    reading = json.loads(store.file(run, names.DATASET).read_bytes())["reading"]
+    return [] if reading.get("header") == "none" else reading.get("text column", "text").split(" + ")
 
 
 def _typed(value: str | None) -> str | int | None:

@@ -103,6 +103,7 @@ def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> None:
 
 def cautions(runs: Sequence[RunRecord]) -> Iterator[str]:
     for run in runs:
+        scored = next(part for part in PARTS if f"{part}_accuracy" in run.metrics)
         for part in PARTS:
             accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
             # The margin covers the difference between a mean over folds and a pooled share.
@@ -110,6 +111,9 @@ def cautions(runs: Sequence[RunRecord]) -> Iterator[str]:
                 scores = f"{part} accuracy {accuracy:.4f} against {majority:.4f}"
                 yield f"{one_line(run.name)} scores below the majority class: {scores}."
                 break
+        recalls = (value for key, value in run.metrics.items() if key.startswith(f"{scored}_recall_class_"))
+        if run.params["model"] != "majority" and (missed := sum(value == 0 for value in recalls)):
+            yield f"{one_line(run.name)} gets no text right in {missed} of the classes. A rare class needs more rows."
         if run.tags[records.CONVERGED] != "true":
             yield f"{one_line(run.name)}: a fit did not converge. Raise model.max_iter or lower model.C."
 

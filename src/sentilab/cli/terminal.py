@@ -81,8 +81,9 @@ class Terminal(Listener):
             self.note(caution)
         self.note(f"\nSaved in the experiment {summary.experiment} of {summary.writer.location!r}", "dim")
         if not is_study:
+            is_ranked = not is_single and "cv_accuracy" in summary.runs[-1].metrics
             report = shlex.join(["sentilab", "report", summary.experiment])
-            predict = f'sentilab predict {"last" if is_single else "best"} "a text"'
+            predict = f'sentilab predict {"best" if is_ranked else "last"} "a text"'
             self.note(f"Next:  {report}   |   {predict}   |   sentilab ui", "dim")
 
     def _counter(self) -> str:

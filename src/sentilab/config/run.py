@@ -34,6 +34,10 @@ def direction(metric: str) -> int:
     return -1 if metric == "log_loss" else 1
 
 
+def is_data_path(key: str) -> bool:
+    return key.startswith("dataset.") and key.endswith("path")
+
+
 class ModelConfig(Settings):
     """A classifier's import path. Every other key is passed to it, except the two named here."""
 

@@ -48,6 +48,8 @@ class StudyReport(Settings):
 
 
 class Study(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     name: str
     title: str | None = None
     notes: str = ""
@@ -58,6 +60,13 @@ class Study(Settings):
     significant_gap: dict[str, float] = Field(default_factory=dict)
     """Dataset name to the gap, in points, that the publication calls significant."""
     report: StudyReport = StudyReport()
+
+    @model_validator(mode="after")
+    def _overrides_are_whole(self) -> Self:
+        for override in (*self.overrides, *(each for grid in self.grids for each in grid.overrides)):
+            if "=" not in override and not override.startswith("~"):
+                raise ValueError(f"{override!r} is no override. Inside [...], quote one that holds a comma")
+        return self
 
     @property
     def methods(self) -> list[str]:

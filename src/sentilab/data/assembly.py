@@ -1,6 +1,7 @@
 """Rows become a corpus: the unusable ones are dropped, each for one reason, and what is left is checked."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -29,13 +30,19 @@ from sentilab.errors import SentilabError
 
 def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
     """Apply the options that every dataset has."""
-    source = rows.source
-    where = f"column {shown(rows.columns['label'])} of {source}"
+    where = f"column {shown(rows.columns['label'])} of {rows.source}"
     labels = read_labels(rows.cells["label"], config, where)
     dropped = Counter(rows.dropped)
     kept = _usable(rows, labels, config, dropped)
     _check(rows, labels, kept, +dropped, where)
+    if not config.is_random:
+        return _corpus(rows, labels, kept, dropped, name)
+    source_hash = _corpus(rows, labels, kept, dropped, name).content_hash
     kept = _thinned(kept, labels.codes, rows.parts, config, seed, dropped)
+    return replace(_corpus(rows, labels, kept, dropped, name), source_hash=source_hash)
+
+
+def _corpus(rows: Rows, labels: Labels, kept: Numbers, dropped: Counter[str], name: str) -> Corpus:
     is_kept = np.zeros(len(rows.cells), bool)
     is_kept[kept] = True
     cells = rows.cells if is_kept.all() else rows.cells.filter(is_kept)
@@ -44,7 +51,7 @@ def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
     parts = rows.parts[kept]
     return Corpus(
         name=name,
-        source=source,
+        source=rows.source,
         texts=with_line_feeds(cells["text"]),
         classes=tuple(labels.classes[code] for code in used),
         labels=codes if len(used) == len(labels.classes) else np.searchsorted(used, codes).astype(np.int64),
@@ -52,7 +59,7 @@ def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
         parts=parts if (parts != TRAIN).any() else None,
         ids=cells["id"].combine_chunks() if "id" in rows.columns else None,
         groups=_groups(cells["group"]) if "group" in rows.columns else None,
-        folds=_folds(cells["fold"], parts, source) if "fold" in rows.columns else None,
+        folds=_folds(cells["fold"], parts, rows.source) if "fold" in rows.columns else None,
         dropped=dict(+dropped),
         reading=rows.reading | labels.notes,
     )

@@ -41,6 +41,8 @@ class Corpus:
     """Reason to number of rows."""
     reading: Mapping[str, str] = field(default_factory=dict)
     """How the data was read (format, encoding, columns), for display."""
+    source_hash: str | None = None
+    """The content hash before balancing or sampling, if a seed chose the rows."""
 
     def __len__(self) -> int:
         return len(self.labels)

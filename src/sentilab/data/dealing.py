@@ -81,7 +81,7 @@ class Dealer:
 
     def _grouping(self, rows: Rows) -> str:
         count = len(rows) if self.groups is None else len(np.unique(self.groups[rows]))
-        return f", which form {count:,} groups (identical texts stay together)" if count < len(rows) else ""
+        return f", which form {count:,} groups (by dataset.group or identical texts)" if count < len(rows) else ""
 
 
 def deal(labels: Rows, groups: Rows, shares: list[float], seed: list[int]) -> Rows:

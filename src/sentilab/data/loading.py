@@ -33,6 +33,8 @@ def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) 
     """Read a dataset and keep its usable rows. A pandas `frame` stands in for the dataset's own table."""
     if config.path and frame is None:
         name = Path(config.path).expanduser().absolute().name
+    elif frame is not None:
+        name = "DataFrame"
     with _within_memory(name):
         # The tables get no name here, so that their other columns are freed as soon as the rows are gathered.
         return assemble(gather_rows(_tables(config, frame), config), config, seed, name)

@@ -9,6 +9,7 @@ import numpy as np
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
 from sentilab.data.dealing import Dealer, Rows, bound_groups, thin
+from sentilab.data.wording import exclusion
 from sentilab.errors import SentilabError
 
 
@@ -98,7 +99,7 @@ def _check_class_sizes(corpus: Corpus, train: Rows, cv: CvConfig, least: int) ->
     more = f" and {len(small) - 10} more" if len(small) > 10 else ""
     remedies = []
     if len(corpus.classes) - len(small) >= 2 and not more:
-        remedies.append(f"leave out with 'dataset.exclude=[{','.join(corpus.classes[c] for c in small)}]'")
+        remedies.append(f"leave out with {exclusion([corpus.classes[c] for c in small])}")
     if cv.folds and in_train.min() >= 2:
         remedies.append(f"use cv.folds={in_train.min()}")
     remedies.append("merge classes with dataset.label_map (scores: dataset.negative_below and dataset.positive_above)")
@@ -112,5 +113,5 @@ def _check_every_class(corpus: Corpus, rows: Rows) -> None:
         label = corpus.classes[missing[0]]
         raise SentilabError(
             f"All training rows of the class {label!r} are copies of one text, or share one group or fold, so a "
-            f"fold has none to learn from. Add rows, or leave it out with 'dataset.exclude=[{label}]'."
+            f"fold has none to learn from. Add rows, or leave it out with {exclusion([label])}."
         )

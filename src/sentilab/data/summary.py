@@ -33,4 +33,5 @@ def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:
         "fold_overlap": sum(overlap(fold.held, fold.fit) for fold in splits.folds if fold.repeat == 0),
         "train_test_group_overlap": shared_groups(splits.test),
         "hash": corpus.content_hash,
+        "source_hash": corpus.source_hash or corpus.content_hash,
     }

@@ -35,6 +35,10 @@ def with_stop_list(config: TokenizerConfig) -> TokenizerConfig:
     return config.model_copy(update={"stop_words": tuple(sorted(set(_stop_list(config.stop_words))))})
 
 
+def is_stop_file(stop_words: object) -> bool:
+    return isinstance(stop_words, str) and stop_words != "english" and stop_words.partition(":")[0] != "nltk"
+
+
 def _stop_list(name: str) -> list[str]:
     source, _, language = name.partition(":")
     if name == "english":
@@ -46,7 +50,7 @@ def _stop_list(name: str) -> list[str]:
     except (OSError, UnicodeError) as error:
         raise SentilabError(
             f"tokenizer.stop_words={name} is neither a known list nor a readable UTF-8 file. "
-            "Use english, nltk, nltk:LANGUAGE, a list such as [a,the], or a file of words."
+            "Use null, english, nltk, nltk:LANGUAGE, a list such as [a,the], or a file of words."
         ) from error
 
 
@@ -69,6 +73,6 @@ def stemmer(name: str) -> Callable[[str], str]:
     language = "english" if name == "snowball" else name.removeprefix("snowball:")
     if name not in algorithms and language not in SnowballStemmer.languages:
         known = ", ".join(sorted({"snowball", *algorithms, *SnowballStemmer.languages}))
-        raise SentilabError(f"tokenizer.stem={name} is not a stemmer. Use one of: {known}.")
+        raise SentilabError(f"tokenizer.stem={name} is not a stemmer. Use null, or one of: {known}.")
     stem: Callable[[str], str] = (algorithms[name]() if name in algorithms else SnowballStemmer(language)).stem
     return stem

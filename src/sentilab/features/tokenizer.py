@@ -105,8 +105,8 @@ class Tokenizer:
     def _check_splitter(self) -> None:
         try:
             tokens = self.splitter("a short text")
-        except TypeError:
-            tokens = None
+        except Exception as error:
+            raise SentilabError(f"{self.config.target} raised {error!r} on the string 'a short text'.") from error
         if not isinstance(tokens, list | tuple) or not all(isinstance(token, str) for token in tokens):
             raise SentilabError(f"{self.config.target} must be a function from a string to a list of strings.")
 

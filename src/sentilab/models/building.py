@@ -21,7 +21,7 @@ FOREIGN_COST = 16
 def build_estimator(config: ModelConfig, seed: int, classes: Sequence[str]) -> Any:
     """An estimator that is to be fitted on class numbers."""
     arguments = config.arguments
-    if isinstance(arguments.get("class_weight"), dict):
+    if isinstance(arguments.get("class_weight"), dict | list):
         arguments["class_weight"] = _by_class_number(arguments["class_weight"], classes)
     try:
         estimator = _instantiate({"_target_": config.target, **arguments})
@@ -76,18 +76,26 @@ def _instantiate(value: Any) -> Any:
         inspect.signature(target).bind(**arguments)
     except TypeError as error:
         raise SentilabError(f"{value['_target_']} {error}. Check the model's options.") from None
-    return target(**arguments)
+    try:
+        return target(**arguments)
+    except Exception as error:
+        raise SentilabError(f"{value['_target_']} raised {error!r}.") from error
 
 
 def _regresses(estimator: Any) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and estimator.__sklearn_tags__().estimator_type == "regressor"
 
 
-def _by_class_number(weights: dict[Any, float], classes: Sequence[str]) -> dict[int, float]:
+def _by_class_number(weights: dict[Any, Any] | list[Any], classes: Sequence[str]) -> dict[int, float]:
+    """From a mapping or a list of LABEL:WEIGHT."""
     numbers = {canonical_label(label): number for number, label in enumerate(classes)}
-    for label, weight in weights.items():
+    by_number = {}
+    for label, weight in (
+        weights.items() if isinstance(weights, dict) else (str(w).rpartition(":")[::2] for w in weights)
+    ):
         if canonical_label(str(label)) not in numbers:
             raise SentilabError(f"model.class_weight names {label!r}, but the classes are: {', '.join(classes)}.")
-        if not isinstance(weight, int | float) or weight <= 0:
+        if not re.fullmatch(r"\d*\.?\d+(e-?\d+)?", str(weight)) or not float(weight):
             raise SentilabError(f"model.class_weight gives {label!r} the weight {weight!r}; it must be above 0.")
-    return {numbers[canonical_label(str(label))]: weight for label, weight in weights.items()}
+        by_number[numbers[canonical_label(str(label))]] = float(weight)
+    return by_number

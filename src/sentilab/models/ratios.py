@@ -1,6 +1,7 @@
 """Models on presence flags times r, Naive Bayes' log-count ratio (Wang and Manning, 2012)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,8 +9,13 @@ import numpy as np
 from sentilab.features.weighting import inverse_frequency, rescale
 from sentilab.models.base import ClassWeight, LinearClassifier, class_weights, positive_classes
 from sentilab.models.fitted import Floats, LinearModel, Link, Member
+from sentilab.models.held_out import fit_combiner, held_labels, held_scores, inner_folds
 from sentilab.models.margins import OneAgainstRest
 from sentilab.models.training import Training
+
+_UNEVEN, _INNER_FOLDS = 1.5, 3
+# Removing all of the prior suits balanced accuracy, and none of it plain accuracy. Macro F1 is best in between.
+_PRIOR_REMOVED = 0.6
 
 
 class NBSVM(OneAgainstRest):
@@ -64,7 +70,11 @@ class NBSVM(OneAgainstRest):
 
 
 class NBLogReg(NBSVM):
-    """NBSVM with the logistic loss and no blend, so that it gives probabilities. It is sentilab's default model."""
+    """NBSVM with the logistic loss and no blend, so that it gives probabilities. It is sentilab's default model.
+
+    It fits its training rows almost perfectly, so weighting them hardly helps a rare class. With
+    `class_weight="balanced"` and unequal classes, the scale and bias are therefore set on held-out training rows.
+    """
 
     link: ClassVar[Link] = "logistic"
 
@@ -85,6 +95,22 @@ class NBLogReg(NBSVM):
         super().__init__(C=C, alpha=alpha, beta=1.0, ratio_power=ratio_power, use_idf=use_idf, unit_rows=unit_rows)
         self.class_weight, self.fit_intercept = class_weight, fit_intercept
         self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
+
+    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
+        model, sizes = super().learn(training, classes), training.class_sizes
+        is_uneven = self.class_weight == "balanced" and sizes.max() > _UNEVEN * sizes.min()
+        folds = inner_folds(training, _INNER_FOLDS, self.random_state) if is_uneven else []
+        if not folds:
+            return model
+        scores = np.array(held_scores([super().learn], training, folds))
+        combiner = fit_combiner(scores, held_labels(training, folds), shrinkage=0)
+        scale, bias = combiner.weights[0], combiner.bias - _PRIOR_REMOVED * np.log(sizes)
+        if len(classes) == 2:
+            scale, bias = 2 * scale, np.diff(bias)
+        member = replace(
+            model.members[0], weights=model.members[0].weights * scale, bias=model.members[0].bias * scale + bias
+        )
+        return LinearModel((member,), self.link if len(classes) == 2 else "softmax")
 
 
 class RatioSum(LinearClassifier):

@@ -35,6 +35,7 @@ from sentilab.tracking.store import Store
 
 PAGE = "report.html"
 _STATES = {"FAILED": "failed", "KILLED": "stopped", "RUNNING": "running, or abandoned"}
+_GENERATOR = b'<meta name="generator" content="sentilab">'
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def write_report(
 
 def _survey(store: Store, study: Study | None, runs: Sequence[RunRecord], options: ReportOptions) -> Survey:
     finished, preset = [run for run in runs if run.finished], study.report if study else StudyReport()
-    metric = options.metric or preset.metric or max(finished, key=lambda run: run.ended).params["metric"]
+    metric = options.metric or preset.metric or max(finished, key=lambda run: run.used).params["metric"]
     if metric not in METRICS:
         raise SentilabError(f"There is no metric {metric!r}. Choose from: {', '.join(METRICS)}.")
     fields = fields_of(finished, metric)
@@ -137,6 +138,9 @@ def _document(
 
 def _save(document: Document, runs: Sequence[RunRecord], folder: Path) -> None:
     figures, markdown = folder / FIGURES, folder / "report.md"
+    present = [name for name in (PAGE, "report.md", "table.tex", "runs.csv") if (folder / name).exists()]
+    if present and not (PAGE in present and _GENERATOR in (folder / PAGE).read_bytes()):
+        raise SentilabError(f"{folder / present[0]} is not from an earlier report. Move it, or choose another --out.")
     figures.mkdir(parents=True, exist_ok=True)
     # An earlier report's figures go, and only those: the folder may hold the user's own as well.
     earlier = markdown.read_text(encoding="utf-8", errors="replace") if markdown.exists() else ""

@@ -1,5 +1,6 @@
 """A classifier on disk: model.json and arrays.npz, with no pickle. docs/models.md describes the format."""
 
+import hashlib
 import json
 import warnings
 import zipfile
@@ -22,6 +23,7 @@ from sentilab.serving.classifier import TextClassifier
 
 FORMAT = 1
 _DESCRIPTION, _ARRAYS, _ESTIMATOR = "model.json", "arrays.npz", "estimator.skops"
+_PROBE_TEXT = "I don't think it's extraordinarily well-made: 7/10, café (2024)... Not bad!"
 
 
 def save_classifier(classifier: TextClassifier, folder: Path) -> None:
@@ -69,6 +71,7 @@ def _describe_view(fitted: FittedView, prefix: str, arrays: dict[str, Any]) -> d
     return {
         "view": fitted.view.model_copy(update={"tokenizer": tokenizer}).model_dump(by_alias=True),
         "nltk": version("nltk") if uses_nltk else None,
+        "probe": _probe(fitted),
         "joiner": vocabulary.joiner,
         "tokens": vocabulary.tokens,
     }
@@ -90,7 +93,22 @@ def _load_view(description: Mapping[str, Any], prefix: str, arrays: Mapping[str,
     vocabulary = Vocabulary(
         description["tokens"], keys, np.flatnonzero(arrays[f"{prefix}is_column"]), description["joiner"]
     )
-    return FittedView(view, Tokenizer(view.tokenizer), vocabulary, arrays.get(f"{prefix}idf"))
+    fitted = FittedView(view, Tokenizer(view.tokenizer), vocabulary, arrays.get(f"{prefix}idf"))
+    if description.get("probe") != _probe(fitted):
+        raise SentilabError(
+            f"{view.tokenizer.target} no longer splits texts as it did when this model was fitted. "
+            "Restore it, or fit the model again."
+        )
+    return fitted
+
+
+def _probe(fitted: FittedView) -> str | None:
+    """A hash of what a user's tokenizer makes of a sample text. Unlike one of its source, it ignores harmless edits."""
+    if fitted.view.tokenizer.target in splitters.SHIPPED:
+        return None
+    tokens = fitted.vocabulary.tokens
+    sample = " ".join([_PROBE_TEXT, *tokens[:: max(1, len(tokens) // 500)]])
+    return hashlib.sha256(ascii(list(fitted.tokenizer.splitter(sample))).encode()).hexdigest()[:16]
 
 
 def _describe_model(model: Model, folder: Path, arrays: dict[str, Any]) -> dict[str, Any]:

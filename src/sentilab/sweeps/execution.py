@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from sentilab.evaluation.fitting import Failure
 from sentilab.evaluation.result import Result
 from sentilab.evaluation.runner import evaluate
-from sentilab.sweeps.fingerprint import code_hash, versions
+from sentilab.sweeps.fingerprint import code_hash, tokenizer_content, versions
 from sentilab.sweeps.jobs import Data, Job, in_batches
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.tracking import records
@@ -84,6 +84,7 @@ class Execution:
             records.FINGERPRINT: job.fingerprint,
             records.DATASET: job.dataset["name"],
             records.DATA_HASH: job.dataset["hash"],
+            records.SOURCE_HASH: job.dataset["source_hash"],
             records.FOLDS_HASH: folds_hash,
             records.CODE: code_hash(job.config),
             records.FORMAT: str(records.RUN_FORMAT),
@@ -91,7 +92,9 @@ class Execution:
             "mlflow.source.name": "sentilab",
             "mlflow.source.type": "LOCAL",
         }
-        return RunStart(job.name, job.config.params, tags, job.dataset)
+        content = tokenizer_content(job.config)
+        params = job.config.params | ({records.TOKENIZER_CONTENT: content} if content else {})
+        return RunStart(job.name, params, tags, job.dataset)
 
     def _finish(self, job: Job, run_id: str, folder: Path | None, result: Result, seconds: float) -> None:
         from sentilab.artifacts.folder import write_artifacts
@@ -118,7 +121,9 @@ class Execution:
         self._listener.failed(failed)
 
     def _working(self, step: str, done: int, total: int) -> None:
-        self._announce(wait=False)
+        # A fault of the store is not raised from here, where it would pass for a fault of the runs being fitted.
+        if not any(future.done() and future.exception() for future in self._finishing):
+            self._announce(wait=False)
         self._listener.working(step, done, total)
 
     def _announce(self, wait: bool) -> None:

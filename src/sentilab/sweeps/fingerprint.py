@@ -9,30 +9,30 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import version
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from sentilab import __version__
-from sentilab.config.run import RunConfig
+from sentilab.config.run import RunConfig, is_data_path
 from sentilab.data.corpus import Corpus
-from sentilab.features.lexicon import with_stop_list
+from sentilab.features.lexicon import is_stop_file, with_stop_list
+from sentilab.features.splitters import SHIPPED
 from sentilab.targets import load_target
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These only show results, so a change in them outdates no run.
 _DISPLAY_ONLY = ("cli", "reporting")
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "pandas", "nltk", "regex", "mlflow", "hydra-core")
+_READ = "sentilab_source"
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(_PACKAGE))
 
 
 def fingerprint(config: RunConfig, corpus: Corpus) -> str:
     # The content stands for the path, so that a moved project keeps its finished runs.
-    settings = {
-        key: value for key, value in config.params.items() if not (key.startswith("dataset.") and key.endswith("path"))
-    }
+    settings = {key: value for key, value in config.params.items() if not is_data_path(key)}
     return _digest(
         settings,
         config.tracking.save_model,
@@ -51,6 +51,14 @@ def code_hash(config: RunConfig) -> str:
     )
     foreign = sorted({target for target in targets if not target.startswith("sentilab.")})
     return _digest(_own_code(), [_target_code(target) for target in foreign])
+
+
+def tokenizer_content(config: RunConfig) -> str | None:
+    """A short hash of what the tokenizer's options only point to, if anything."""
+    tokenizers = [view.tokenizer for view in config.views]
+    files = [with_stop_list(each).stop_words for each in tokenizers if is_stop_file(each.stop_words)]
+    code = [_target_code(each.target) for each in tokenizers if each.target not in SHIPPED]
+    return _digest(files, code)[:8] if files or code else None
 
 
 @cache
@@ -78,51 +86,64 @@ def _targets(value: Any) -> Iterator[str]:
 
 def _target_code(target: str) -> list[str]:
     loaded = load_target(target)
-    roots = [sys.modules.get(name or "") for name in (target.rpartition(".")[0], getattr(loaded, "__module__", None))]
-    pending = [module for module in roots if getattr(module, "__file__", None)]
+    names = {target.rpartition(".")[0], getattr(loaded, "__module__", "")}
+    pending = [
+        spec for name in names if (spec := getattr(sys.modules.get(name), "__spec__", None)) and spec.has_location
+    ]
     if not pending:
-        # Defined in a notebook, so there is no file to read.
+        # Defined in a script or a notebook, so there is no module to read.
         import cloudpickle
 
         return [hashlib.sha256(cloudpickle.dumps(loaded)).hexdigest()]
     hashes: dict[str, str] = {}
     while pending:
-        module = pending.pop()
-        if module is not None and module.__name__ not in hashes:
-            hashes[module.__name__], imported = _as_loaded(module, _Identity(module.__spec__))
-            pending += [sys.modules[name] for name in imported if _is_users(sys.modules.get(name))]
+        spec = pending.pop()
+        if spec.name not in hashes:
+            hashes[spec.name], imported = _read(spec)
+            pending += filter(None, map(_users_module, imported))
     package = sys.modules[target.partition(".")[0].partition(":")[0]]
     return [str(getattr(package, "__version__", "")), *sorted(hashes.values())]
 
 
-class _Identity:
-    """Makes a cache key of an object that cannot be hashed."""
+def _read(spec: ModuleSpec) -> tuple[str, list[str]]:
+    """A module's hash, and what it imports anywhere in its source.
 
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.value is self.value
-
-
-@cache
-def _as_loaded(module: ModuleType, spec: _Identity) -> tuple[str, list[str]]:
-    """A module's hash and what it imports. An edit counts once the module is reloaded, which renews its spec."""
-    path = Path(module.__file__ or "")
-    source = path.read_bytes()
-    names: list[str] = []
-    for node in ast.walk(ast.parse(source if path.suffix == ".py" and _is_users(module) else "")):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
-            base = resolve_name("." * node.level + (node.module or ""), module.__package__)
-            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-    return hashlib.sha256(source).hexdigest(), names
+    Both are kept on the spec. A loaded module keeps its spec until it is reloaded, which is when an edit counts.
+    """
+    if _READ not in vars(spec):
+        path = Path(spec.origin or "")
+        source = path.read_bytes()
+        names: list[str] = []
+        for node in ast.walk(ast.parse(source if path.suffix == ".py" and _is_users(spec) else "")):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and (spec.parent or not node.level):
+                base = resolve_name("." * node.level + (node.module or ""), spec.parent)
+                names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+        vars(spec)[_READ] = hashlib.sha256(source).hexdigest(), names
+    described: tuple[str, list[str]] = vars(spec)[_READ]
+    return described
 
 
-def _is_users(module: ModuleType | None) -> bool:
-    file = getattr(module, "__file__", None)
-    return bool(file and not file.startswith(_INSTALLED))
+def _users_module(name: str) -> ModuleSpec | None:
+    spec = _locate(name)
+    return spec if spec and _is_users(spec) else None
+
+
+def _locate(name: str) -> ModuleSpec | None:
+    """As `find_spec`, which would import the module's parents."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__spec__", None)
+    parent = name.rpartition(".")[0]
+    if not parent:
+        return find_spec(name)
+    folders = getattr(_locate(parent), "submodule_search_locations", None)
+    try:
+        return PathFinder.find_spec(name, list(folders)) if folders else None
+    except KeyError:
+        # A folder without __init__.py, inside a package that is not imported yet.
+        return None
+
+
+def _is_users(spec: ModuleSpec) -> bool:
+    return spec.has_location and not str(spec.origin).startswith(_INSTALLED)

@@ -1,19 +1,22 @@
 """Overrides as people type them, made fit for Hydra's grammar."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from os import PathLike, fspath
 from os.path import exists, expanduser
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
-from sentilab.config.run import as_typed
+from sentilab.config.run import GROUPS, as_typed
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import redact
 
 OWN_MODEL = "own/target"
+_PADDING = " '\""
+_COLUMN_KEYS = tuple(f"dataset.{role}" for role in ("text", "label", "id", "group", "fold", "split", "sheet"))
 _PATH_KEYS = ("path", "tracking.uri", "stop_words")
 
 
@@ -29,6 +32,8 @@ def as_override(key: str, value: object) -> str:
 
 def _literal(value: object) -> str:
     if isinstance(value, Mapping):
+        if not all(re.fullmatch(r"[\w.-]+", str(key), re.ASCII) for key in value):
+            return _literal([f"{key}:{as_typed(item)}" for key, item in value.items()])
         return "{" + ",".join(f"{key}:{_literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(_literal, value)) + "]"
@@ -57,12 +62,26 @@ def tidy(overrides: list[str], sweeping: bool) -> list[str]:
     """Quote what Hydra would choke on, and give a model that is named by `_target_` alone a clean slate."""
     tidied = [_quoted(override, sweeping) for override in overrides]
     keys = [key_of(override) for override in tidied]
+    for key, override in zip(keys, tidied, strict=True):
+        if key in (*GROUPS, "experiment"):
+            _check_choice(key, override)
     if "model._target_" not in keys or "model" in keys:
         return tidied
     forced = (
         "++" + each.lstrip("+") if key.startswith("model.") else each for key, each in zip(keys, tidied, strict=True)
     )
     return [f"model={OWN_MODEL}", *forced]
+
+
+def _check_choice(group: str, override: str) -> None:
+    """Hydra would merge a list of choices into one run, and stumbles over a number."""
+    parsed = parse(override)
+    if parsed.is_delete() or parsed.value_type == ValueType.GLOB_CHOICE_SWEEP:
+        return
+    value = next(iter(parsed.sweep_iterator()), "") if parsed.is_discrete_sweep() else parsed.value()
+    if not isinstance(value, str | QuotedString):
+        example = f"cv.folds={value}" if group == "cv" and type(value) is int else f"-m {group}=a,b for several"
+        raise SentilabError(f"{override}: {group} takes a choice's name (see --help). Did you mean {example}?")
 
 
 def _quoted(override: str, sweeping: bool) -> str:
@@ -72,7 +91,13 @@ def _quoted(override: str, sweeping: bool) -> str:
     if key.endswith(_PATH_KEYS) and exists(expanduser(value)):  # noqa: PTH110, PTH111 (these never raise)
         return f"{key}={quote(value)}"
     if _parses(value):
-        return override
+        # Without -m, a comma in a column's name is part of the name.
+        is_name = not sweeping and key.lstrip("+") in _COLUMN_KEYS and parse(override).is_sweep_override()
+        return f"{key}={quote(value)}" if is_name else override
+    if value.startswith("{") and value.endswith("}"):
+        # Hydra cannot quote a dict's keys, so the options that map labels also take a list of LABEL:VALUE.
+        pairs = (pair.rpartition(":") for pair in value[1:-1].split(","))
+        return as_override(key, [f"{label.strip(_PADDING)}:{mapped.strip(_PADDING)}" for label, _, mapped in pairs])
     if value.startswith("[") and value.endswith("]") and not key.endswith("path"):
         lists = value[1:-1].split("],[")
         return f"{key}=" + ",".join(f"[{_quoted_items(items)}]" for items in lists)

@@ -49,12 +49,15 @@ def plan_sweep(composer: Composer, overrides: Sequence[str]) -> Plan:
     study = composer.study(overrides)
     combinations: list[tuple[Grid, list[str]]] = []
     typed_keys = {key_of(override) for override in overrides}
-    wanted = set(typed_keys)
+    wanted, excused = set(typed_keys), set[str]()
     for grid in study.grids if study else (Grid(),):
         own = tidy([*(study.overrides if study else ()), *grid.overrides], sweeping=True)
-        # The command line wins. Where it changes a group, the study's options for that group may not apply.
+        if own and typed_keys & set(GROUPS):
+            # The command line wins. Options that fit the study's own choices need not fit the ones typed.
+            as_written = _expand(composer, [*own, *(each for each in overrides if key_of(each) == "experiment")])
+            excused |= {key_of(each) for combination in as_written for each in composer.applicable(combination)}
         own = [override for override in own if key_of(override) not in typed_keys]
-        wanted |= {key for key in map(key_of, own) if key.partition(".")[0] not in typed_keys}
+        wanted |= set(map(key_of, own)) - excused
         combinations += [(grid, combination) for combination in _expand(composer, [*own, *overrides])]
     applied = [(grid, tuple(composer.applicable(combination))) for grid, combination in combinations]
     for key in sorted(wanted - {key_of(override) for _, overrides in applied for override in overrides}):
@@ -117,13 +120,13 @@ def _named(runs: Sequence[tuple[Grid, tuple[str, ...], RunConfig]], study: Study
         for key, value in own.items():
             values[grid.name, key].add(value)
     for (grid, overrides, config), own in zip(runs, params, strict=True):
-        keys = [key for key in dict.fromkeys(map(key_of, overrides)) if key in own and not key.endswith("_target_")]
+        keys = [key for key in dict.fromkeys(map(key_of, overrides)) if key in own and key != "model._target_"]
         if len(runs) > 1:
             keys = [key for key in keys if len(values[grid.name, key]) > 1]
         else:
             keys = [key for key in keys if key.partition(".")[0] in ("tokenizer", "vectorizer", "model", "seed")]
         groups = [own[group] for group in GROUPS if group in keys or (group == "model" and not grid.name)]
-        options = [f"{key.rpartition('.')[2]}={_short(key, own[key])}" for key in keys if key not in GROUPS]
+        options = [_option(key, own[key]) for key in keys if key not in GROUPS]
         name = "-".join([*(["_".join(grid.name.split())] if grid.name else []), *groups, *options])
         tracking = config.tracking
         update: dict[str, object] = {"run_name": tracking.run_name or name}
@@ -142,6 +145,8 @@ def _with_tracking(config: RunConfig, update: dict[str, object]) -> RunConfig:
     return config.model_copy(update={"tracking": config.tracking.model_copy(update=update)})
 
 
-def _short(key: str, value: str) -> str:
+def _option(key: str, value: str) -> str:
+    if key.endswith("_target_"):
+        return value.rpartition(".")[2]
     value = PurePath(value).name if key.endswith("path") else value
-    return value if len(value) <= 32 else value[:31] + "…"
+    return f"{key.rpartition('.')[2]}={value if len(value) <= 32 else value[:31] + '…'}"

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sentilab.errors import SentilabError
@@ -94,12 +94,18 @@ def run_plan(
 def _finished(jobs: Sequence["Job"], recorder: Recorder) -> Iterator[tuple[str, RunRecord]]:
     skippable = {job.fingerprint: job for job in jobs if not job.config.tracking.rerun}
     for fingerprint, run in recorder.ask(Writer.finished, list(skippable)).result().items():
-        # A study's names for its methods, and a user's tags, can change without changing the run.
-        wanted = skippable[fingerprint].config.tracking.tags
-        changed = {key: value for key, value in wanted.items() if run.tags.get(key) != value and key != records.SWEEP}
-        if changed:
-            recorder.ask(Writer.retag, run.id, changed).result()
-        yield fingerprint, replace(run, tags={**run.tags, **changed})
+        # A run's name and tags can change without changing the run.
+        config = skippable[fingerprint].config
+        tags = {
+            key: value
+            for key, value in config.tracking.tags.items()
+            if key != records.SWEEP and run.tags.get(key) != value
+        }
+        is_named = config.resolved["tracking"]["run_name"] and records.SWEEP not in config.tracking.tags
+        yield (
+            fingerprint,
+            recorder.ask(Writer.reuse, run, config.tracking.run_name if is_named else None, tags).result(),
+        )
 
 
 def _collect(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from sentilab.config.run import direction
-from sentilab.tracking.records import DATA_HASH, DATASET, RunRecord
+from sentilab.config.run import direction, is_data_path
+from sentilab.tracking.records import DATA_HASH, DATASET, SOURCE_HASH, TOKENIZER_CONTENT, RunRecord
 
 _NOT_SETTINGS = ("seed", "metric", "top_tokens", "model.rank_by")
 """A replicate, and options that change what is shown and no score."""
@@ -38,7 +38,7 @@ class Entry:
 def boards(runs: Iterable[RunRecord], metric: str) -> list[list[Entry]]:
     """Lists of comparable entries, each best first. Of runs with the same settings and data the latest counts."""
     replicates: dict[object, dict[int, RunRecord]] = {}
-    for run in sorted((run for run in runs if run.finished), key=lambda run: run.ended):
+    for run in sorted((run for run in runs if run.finished), key=lambda run: run.used):
         replicates.setdefault(_identity(run), {})[int(run.params["seed"])] = run
     comparable: dict[object, list[Entry]] = {}
     for by_seed in replicates.values():
@@ -63,10 +63,6 @@ def _settings(run: RunRecord) -> dict[str, str]:
 
 def _identity(run: RunRecord) -> object:
     """What a run shares with its repeats and with its other seeds."""
-    settings = _settings(run)
-    if settings.get("dataset.balance") == "true" or settings.get("dataset.sample", "null") != "null":
-        # The seed draws the rows, so the hash differs from seed to seed.
-        return run.tags[DATASET], frozenset(settings.items())
     # The hash tells an edited file from its earlier self, and knows one file under two spellings of its path.
-    kept = (item for item in settings.items() if not (item[0].startswith("dataset.") and item[0].endswith("path")))
-    return run.tags[DATASET], run.tags[DATA_HASH], frozenset(kept)
+    kept = (item for item in _settings(run).items() if not (is_data_path(item[0]) or item[0] == TOKENIZER_CONTENT))
+    return run.tags[DATASET], run.tags.get(SOURCE_HASH, run.tags[DATA_HASH]), frozenset(kept)

@@ -20,10 +20,17 @@ CODE = "sentilab.code"
 FORMAT = "sentilab.format"
 ERROR = "sentilab.error"
 OWNER = "sentilab.owner"
+USED = "sentilab.used"
+"""When a later command last took the run as its own result."""
+SOURCE_HASH = "sentilab.source_hash"
+"""Of the data before a seed samples it."""
 RERUN = "sentilab.rerun"
 REPORT = "sentilab.report"
 VERSION = "version."
 """Followed by a library's name."""
+
+TOKENIZER_CONTENT = "tokenizer.content"
+"""A param: a hash of a stop list's file and of a user's tokenizer, which can change under the same name."""
 
 RUN_FORMAT = 1
 
@@ -45,6 +52,10 @@ class RunRecord:
     @property
     def finished(self) -> bool:
         return self.status == "FINISHED"
+
+    @property
+    def used(self) -> int:
+        return max(self.ended, int(self.tags.get(USED, 0)))
 
     @property
     def scored_on(self) -> tuple[str, str]:

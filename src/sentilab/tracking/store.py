@@ -139,7 +139,7 @@ class Store:
         finished = [run for run in self.runs(experiment) if run.finished]
         if not finished:
             raise SentilabError(f"The experiment {experiment.name!r} has no finished run.")
-        last = max(finished, key=lambda run: (run.id == experiment.tags.get(LAST_RUN), run.ended))
+        last = max(finished, key=lambda run: (run.id == experiment.tags.get(LAST_RUN), run.used))
         if reference == "last":
             return last
         # Scores on other data or folds say nothing about which is better, so the last run sets the field.

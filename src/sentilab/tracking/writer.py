@@ -8,7 +8,7 @@ import socket
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -140,9 +140,13 @@ class Writer(Store):
     def mark_last(self, run_id: str) -> None:
         _despite_race(lambda: self.client.set_experiment_tag(self.current.experiment_id, LAST_RUN, run_id))
 
-    def retag(self, run_id: str, tags: Mapping[str, str]) -> None:
-        for key, value in tags.items():
-            self.client.set_tag(run_id, key, value)
+    def reuse(self, run: RunRecord, name: str | None, tags: Mapping[str, str]) -> RunRecord:
+        """Make a finished run the current one of its kind again, as after an edit that was undone."""
+        from mlflow.entities import RunTag
+
+        tags = {**tags, records.USED: str(_now()), **({"mlflow.runName": name} if name else {})}
+        _despite_race(lambda: self.client.log_batch(run.id, tags=[RunTag(key, value) for key, value in tags.items()]))
+        return replace(run, name=name or run.name, tags={**run.tags, **tags})
 
     def texts_destination(self, data_hash: str) -> tuple[bool, Path | None]:
         """Whether these texts still need storing, and the local file for them if there is one."""

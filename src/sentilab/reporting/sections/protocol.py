@@ -122,6 +122,8 @@ def _versions(runs: Sequence[RunRecord]) -> str:
 
 def _portable(command: str) -> str:
     """Without the store's address, and with files by their names."""
+    if command.startswith("#"):
+        return command
     try:
         words = shlex.split(command)
     except ValueError:

@@ -149,6 +149,10 @@ def _notes(survey: Survey, contest: Contest, gaps: Gaps) -> Iterator[str]:
         yield f"Bold: the best in {validation}. p: {tests_used(gaps.values())} against it{family}."
     if any(gap.significant for gap in gaps.values()):
         yield f"{_WORSE} Significantly worse, at the 5% level."
+    data = survey.files.dataset(field.runs[0])
+    for part in ("dev", "test"):
+        if shared := data[f"train_{part}_overlap"]:
+            yield f"{shared:,} of the {data['parts'][part]:,} {part} texts also occur in the training part."
     if field.parts and not field.ranked and len(contest.standings) > 1:
         yield "Without cross-validation nothing is ranked or chosen."
     if not all(standing.entry.has(field.key) for standing in contest.standings):
