@@ -87,7 +87,7 @@ def workloads(names: list[str], scratch: Path) -> None:
         path = as_parquet(dataset(corpus).query("part == 0"), scratch / f"{corpus}.parquet")
         arguments = [f"data={path}", *(f"{key}={values}" for key, values in grid.items())]
         mine = median_of_three(ours(path, grid), scratch)
-        expert = median_of_three([sys.executable, str(PEERS / "expert.py"), *arguments], scratch)
+        expert = timed([sys.executable, PEERS / "expert.py", *arguments], scratch)
         plain = timed([sys.executable, PEERS / "plain.py", "-m", *arguments], scratch)
         memory = timed(ours(path, grid), scratch, shares_memory=True).gigabytes
         gap = max(largest_gap(our_scores(mine.folder), peer.output) for peer in (plain, expert))
@@ -137,7 +137,7 @@ def scale(scratch: Path) -> None:
     table, first = dataset("imdb").query("part == 0"), None
     for rows in (table, grown(table, 10)):
         command = ours(as_parquet(rows, scratch / "scaled.parquet"), WORKLOADS["A"][1])
-        timing = median_of_three(command, scratch)
+        timing = timed(command, scratch) if first else median_of_three(command, scratch)
         words = len(sentilab.TextVectorizer("punct").fit(rows.text).get_feature_names_out())
         features, first = int(sentilab.results(uri=timing.folder)["n_features"][0]), first or timing.seconds
         memory = timed(command, scratch, shares_memory=True).gigabytes
@@ -160,7 +160,7 @@ def fasttext(scratch: Path) -> None:
     peer = timed([sys.executable, PEERS / "fast_text.py", train, test], scratch)
     row("fastText", peer.seconds, f"{float(peer.output.split()[-1]):.2%}")
     for overrides in ([], ["vectorizer.ngram_range=[1,3]", "vectorizer.min_df=2"], ["model=stack"]):
-        mine = median_of_three(
+        mine = timed(
             [SENTILAB, "dataset=file", f"dataset.path={train}", f"dataset.test_path={test}", "cv=none", *overrides],
             scratch,
         )
