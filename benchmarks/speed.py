@@ -1,6 +1,6 @@
 """sentilab beside two scikit-learn scripts and fastText: whole processes, empty folders, all tracking on.
 
-python benchmarks/speed.py [A B C D start scale strong fasttext]
+python benchmarks/speed.py [A B C D memory start scale strong fasttext]
 """
 
 import re
@@ -77,9 +77,8 @@ def workloads(names: list[str], scratch: Path) -> None:
         "expert.py s",
         "x plain",
         "x expert",
-        "GB",
-        "GB summed RSS",
-        "plain.py GB",
+        "Summed RSS, GB",
+        "plain.py's",
         "Largest gap",
     )
     for name in names:
@@ -89,7 +88,6 @@ def workloads(names: list[str], scratch: Path) -> None:
         mine = median_of_three(ours(path, grid), scratch)
         expert = timed([sys.executable, PEERS / "expert.py", *arguments], scratch)
         plain = timed([sys.executable, PEERS / "plain.py", "-m", *arguments], scratch)
-        memory = timed(ours(path, grid), scratch, shares_memory=True).gigabytes
         gap = max(largest_gap(our_scores(mine.folder), peer.output) for peer in (plain, expert))
         ratios = (plain.seconds / mine.seconds, expert.seconds / mine.seconds)
         row(
@@ -98,11 +96,19 @@ def workloads(names: list[str], scratch: Path) -> None:
             plain.seconds,
             expert.seconds,
             *ratios,
-            memory,
             mine.gigabytes,
             plain.gigabytes,
             f"{gap:.4f}",
         )
+
+
+def memory(scratch: Path) -> None:
+    """In B and C plain.py makes the same matrices as in A, so its peak on A is a floor for all three."""
+    header("Workload", "Summed PSS, GB")
+    path = as_parquet(dataset("imdb").query("part == 0"), scratch / "imdb.parquet")
+    row("plain.py, A", timed([sys.executable, PEERS / "plain.py", f"data={path}"], scratch, shares_memory=True).gigabytes)
+    for name in "ABC":
+        row(f"sentilab, {name}", timed(ours(path, WORKLOADS[name][1]), scratch, shares_memory=True).gigabytes)
 
 
 def start(scratch: Path) -> None:
@@ -140,8 +146,8 @@ def scale(scratch: Path) -> None:
         timing = timed(command, scratch) if first else median_of_three(command, scratch)
         words = len(sentilab.TextVectorizer("punct").fit(rows.text).get_feature_names_out())
         features, first = int(sentilab.results(uri=timing.folder)["n_features"][0]), first or timing.seconds
-        memory = timed(command, scratch, shares_memory=True).gigabytes
-        row(f"{len(rows):,}", f"{words:,}", f"{features:,}", timing.seconds, timing.seconds / first, memory)
+        peak = timed(command, scratch, shares_memory=True).gigabytes
+        row(f"{len(rows):,}", f"{words:,}", f"{features:,}", timing.seconds, timing.seconds / first, peak)
 
 
 def strong(scratch: Path) -> None:
@@ -172,7 +178,7 @@ def fasttext(scratch: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    others = {"start": start, "scale": scale, "strong": strong, "fasttext": fasttext}
+    others = {"memory": memory, "start": start, "scale": scale, "strong": strong, "fasttext": fasttext}
     names = names or [*WORKLOADS, *others]
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from dataclasses import make_dataclass
 
 import pytest
 from helpers import reviews
+from hydra.core.config_store import ConfigStore
 
 import sentilab
 
@@ -48,3 +50,12 @@ def test_a_report_does_not_overwrite_a_users_own_files(project):
     with pytest.raises(sentilab.SentilabError, match="not from an earlier report"):
         sentilab.report(out=project, uri=project)
     assert (project / "table.tex").read_text() == "mine"
+
+
+def test_it_works_inside_a_hydra_application_with_a_schema_of_its_own(project):
+    store = ConfigStore.instance()
+    store.store("config", make_dataclass("Theirs", [("rate", float, 0.1)]))
+    try:
+        assert len(sentilab.run(reviews(), "model=logreg", uri=project)) == 1
+    finally:
+        del store.repo["config.yaml"]

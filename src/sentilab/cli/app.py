@@ -16,11 +16,11 @@ from sentilab import __version__
 from sentilab.cli import launch
 from sentilab.cli.main import COMMANDS
 from sentilab.errors import SentilabError
-from sentilab.sweeps.composing import CONFIG_DIR, CONFIG_ERRORS, config_error, put_first, suggestion
+from sentilab.sweeps.composing import CONFIG_DIR, CONFIG_ERRORS, CONFIG_NAME, config_error, put_first, suggestion
 from sentilab.sweeps.overrides import key_of, parse, tidy
 from sentilab.tracking.location import redact
 
-# What conf/config.yaml sets, for another primary config, such as a run's config.yaml.
+# What conf/sentilab.yaml sets, for another primary config, such as a run's config.yaml.
 _NO_HYDRA_FILES = ("hydra.run.dir=.", "hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none")
 
 
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
     # So that Hydra raises its errors, to be worded here, and does not print them with a traceback.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        hydra.main(str(CONFIG_DIR), "config", version_base="1.3")(launch.run_job)()
+        hydra.main(str(CONFIG_DIR), "config" if flags.config_path else CONFIG_NAME, version_base="1.3")(launch.run_job)()
     except CONFIG_ERRORS as error:
         raise config_error(error) from None
 

@@ -26,6 +26,8 @@ from sentilab.sweeps.overrides import OWN_MODEL, key_of, parse
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them at its top.
 CONFIG_DIR = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+# Not "config": Hydra would apply to it any schema that a calling application has stored under that usual name.
+CONFIG_NAME = "sentilab"
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 _STUDY = "experiment"
 
@@ -38,7 +40,7 @@ def put_first(search_path: ConfigSearchPath, folder: str | Path) -> None:
 
 
 class Composer:
-    def __init__(self, loader: ConfigLoader, config_name: str = "config", hydra_overrides: Sequence[str] = ()) -> None:
+    def __init__(self, loader: ConfigLoader, config_name: str = CONFIG_NAME, hydra_overrides: Sequence[str] = ()) -> None:
         self.loader = loader
         self._config_name, self._hydra_overrides = config_name, list(hydra_overrides)
         self._groups = {*loader.list_groups(""), _STUDY}
