@@ -50,7 +50,12 @@ def kill_at_random(kills: int, scratch: Path) -> None:
         process = subprocess.Popen(
             SWEEP, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, start_new_session=True
         )
-        time.sleep(moments.uniform(0.15, 0.97) * whole.seconds)
+        if trial % 3:
+            # Most of a short sweep is start-up, so two trials in three first wait for some run to be written.
+            written = moments.randrange(len(expected) - 1)
+            while len(list(folder.glob("mlruns/*/*/artifacts"))) <= written and process.poll() is None:
+                time.sleep(0.01)
+        time.sleep(moments.uniform(0, 0.15 if trial % 3 else 0.6 * whole.seconds))
         # Every other time the workers are left to notice for themselves.
         (os.killpg if trial % 2 else os.kill)(process.pid, signal.SIGKILL)
         process.wait()

@@ -106,7 +106,10 @@ def memory(scratch: Path) -> None:
     """In B and C plain.py makes the same matrices as in A, so its peak on A is a floor for all three."""
     header("Workload", "Summed PSS, GB")
     path = as_parquet(dataset("imdb").query("part == 0"), scratch / "imdb.parquet")
-    row("plain.py, A", timed([sys.executable, PEERS / "plain.py", f"data={path}"], scratch, shares_memory=True).gigabytes)
+    row(
+        "plain.py, A",
+        timed([sys.executable, PEERS / "plain.py", f"data={path}"], scratch, shares_memory=True).gigabytes,
+    )
     for name in "ABC":
         row(f"sentilab, {name}", timed(ours(path, WORKLOADS[name][1]), scratch, shares_memory=True).gigabytes)
 

@@ -42,7 +42,9 @@ def main(arguments: list[str]) -> None:
     # So that Hydra raises its errors, to be worded here, and does not print them with a traceback.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
-        hydra.main(str(CONFIG_DIR), "config" if flags.config_path else CONFIG_NAME, version_base="1.3")(launch.run_job)()
+        hydra.main(str(CONFIG_DIR), "config" if flags.config_path else CONFIG_NAME, version_base="1.3")(
+            launch.run_job
+        )()
     except CONFIG_ERRORS as error:
         raise config_error(error) from None
 

@@ -40,7 +40,9 @@ def put_first(search_path: ConfigSearchPath, folder: str | Path) -> None:
 
 
 class Composer:
-    def __init__(self, loader: ConfigLoader, config_name: str = CONFIG_NAME, hydra_overrides: Sequence[str] = ()) -> None:
+    def __init__(
+        self, loader: ConfigLoader, config_name: str = CONFIG_NAME, hydra_overrides: Sequence[str] = ()
+    ) -> None:
         self.loader = loader
         self._config_name, self._hydra_overrides = config_name, list(hydra_overrides)
         self._groups = {*loader.list_groups(""), _STUDY}
