@@ -59,6 +59,8 @@ PartitionName=main Nodes=ALL Default=YES State=UP
         for program, port in zip(("slurmctld", "slurmd"), ports, strict=True):
             stack.enter_context(server([program, "-D"], port, env=environment))
         yield environment
+        # A job whose daemons go before it has reported would linger.
+        wait_for(lambda: not subprocess.check_output(["squeue", "--noheader"], env=environment))
 
 
 def test_a_sweep_on_slurm_equals_a_plain_one(project, slurm):
