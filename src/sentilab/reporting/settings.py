@@ -16,8 +16,6 @@ _BUNDLES = (*CHOICES, "views")
 
 def value_of(entry: Entry, key: str) -> str | None:
     value = entry.settings.get(key)
-    if key == "model" and value is not None and value.startswith("own/"):
-        return entry.settings["model._target_"].rpartition(".")[2]
     if key == "views" and value is None:
         return "+".join(sorted({name.split(".")[1] for name in entry.settings if name.startswith("views.")}))
     return value
