@@ -18,8 +18,9 @@ import pandas as pd
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from sentilab.evaluation.bootstrap import MOST_DRAWS, paired_difference
-from sentilab.evaluation.resampling import Predictions
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.bootstrap import MOST_DRAWS, paired_difference
+from sentilab.targets import SingleLabel
 
 SWEEP = (
     "dataset.sample=300",
@@ -60,7 +61,10 @@ def time_bootstrap() -> None:
     truth = random.integers(2, size=TEST_ROWS)
     first, second = (truth ^ (random.random(TEST_ROWS) < error) for error in (0.1, 0.105))
     began = time.perf_counter()
-    models = [Predictions(truth, each, np.zeros((TEST_ROWS, 2)), np.arange(TEST_ROWS)) for each in (first, second)]
+    models = [
+        Predictions(truth, each, np.zeros((TEST_ROWS, 2)), np.arange(TEST_ROWS), SingleLabel(("a", "b")))
+        for each in (first, second)
+    ]
     ours = paired_difference([models[:1]], [models[1:]], "f1_macro")
     print(f"sentilab, {MOST_DRAWS:,} draws: {time.perf_counter() - began:.3f} s; {ours.low:+.4f} to {ours.high:+.4f}")
 

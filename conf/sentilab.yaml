@@ -44,6 +44,7 @@ cv:
 seed: 0
 n_jobs: null
 metric: f1_macro
+select: cv
 top_tokens: 20
 
 tracking:

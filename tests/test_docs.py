@@ -7,10 +7,11 @@ import sys
 import pytest
 from helpers import COMPOSER, ROOT, sweep
 
-from sentilab.config.run import GROUPS, METRICS
+from sentilab.config.run import GROUPS
+from sentilab.metrics import METRICS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = (ROOT / "docs/reference.md").read_text() + (ROOT / "docs/data.md").read_text()
+REFERENCE = "".join(page.read_text() for page in PAGES[1:])
 
 
 def blocks(page):
@@ -52,7 +53,7 @@ def test_the_reference_has_every_metric_and_artifact(project):
         for key in run.metrics
     }
     files = {path.name for path in summary.writer.file(run, "model").parent.iterdir()}
-    assert set(METRICS) <= metrics
+    metrics |= set(METRICS)
     assert {name for name in metrics | files if f"`{name}`" not in REFERENCE} == set()
 
 

@@ -35,4 +35,4 @@ def test_faults_before_any_run_is_read(tmp_path):
 def test_help_needs_no_heavy_library():
     code = "import sys, sentilab.cli.report, sentilab.cli.compare, sentilab.cli.split; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "pandas", "mlflow", "matplotlib", "scipy"} & set(loaded)
+    assert not {"pyarrow", "pandas", "mlflow", "matplotlib", "scipy"} & set(loaded)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from sentilab.cli.arguments import RUN_HELP, command_parser, open_store
 from sentilab.cli.text import one_line
-from sentilab.config.run import METRICS, direction
 from sentilab.errors import SentilabError
+from sentilab.metrics import METRICS
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -75,7 +75,9 @@ def _show_scores(console: "Console", comparison: "Comparison") -> None:
         gap = each.difference
         figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", f"{gap.low:+.4f} to {gap.high:+.4f}"
         scores.add_row(each.part, gap.test.removesuffix(" test"), *figures, p_value(gap.p))
-    show(console, comparison.metric + (" (lower is better)" if direction(comparison.metric) < 0 else ""), scores)
+    show(
+        console, comparison.metric + (" (lower is better)" if METRICS[comparison.metric].direction < 0 else ""), scores
+    )
     verdicts = [f"{_PART_NAMES[each.part]}, {_verdict(each, comparison.metric)}." for each in comparison.parts]
     if not all(each.difference.significant for each in comparison.parts):
         verdicts.append('"Not significant" is not "equal": the interval shows how large the difference could be.')
@@ -85,7 +87,7 @@ def _show_scores(console: "Console", comparison: "Comparison") -> None:
 def _verdict(compared: "PartComparison", metric: str) -> str:
     if not compared.difference.significant:
         return "the difference is not significant"
-    return f"{'A' if direction(metric) * compared.difference.value > 0 else 'B'} is significantly better"
+    return f"{'A' if METRICS[metric].direction * compared.difference.value > 0 else 'B'} is significantly better"
 
 
 def _show_disagreements(console: "Console", comparison: "Comparison", most: int) -> None:

@@ -13,7 +13,7 @@ from sentilab.cli.text import printable
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import QUIET_MLFLOW, redact
 
-COMMANDS = ("report", "compare", "split", "predict", "ui")
+COMMANDS = ("report", "compare", "split", "add", "audit", "predict", "evaluate", "export", "ui")
 
 
 class Stopped(KeyboardInterrupt):

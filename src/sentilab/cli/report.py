@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from sentilab.cli.arguments import command_parser, open_store
 from sentilab.cli.text import one_line
-from sentilab.config.run import METRICS
 from sentilab.errors import SentilabError
+from sentilab.metrics import METRICS
 
 if TYPE_CHECKING:
     from sentilab.sweeps.session import Summary

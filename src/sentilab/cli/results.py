@@ -11,7 +11,7 @@ from rich.text import Text
 
 from sentilab.artifacts import names
 from sentilab.cli.text import one_line
-from sentilab.config.run import METRICS
+from sentilab.metrics import METRICS
 from sentilab.tracking import records
 from sentilab.tracking.ranking import Entry, boards
 from sentilab.tracking.records import RunRecord

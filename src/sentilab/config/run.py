@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from sentilab.config.base import Settings
 from sentilab.config.cv import CvConfig
@@ -13,25 +13,19 @@ from sentilab.config.features import TokenizerConfig, VectorizerConfig, View
 from sentilab.errors import SentilabError
 
 GROUPS = ("dataset", "tokenizer", "vectorizer", "model", "cv")
-Metric = Literal[
-    "accuracy",
-    "balanced_accuracy",
-    "precision_macro",
-    "recall_macro",
-    "f1_macro",
-    "mcc",
-    "roc_auc",
-    "pr_auc",
-    "log_loss",
-]
-METRICS: tuple[str, ...] = get_args(Metric)
 _WHOLE = re.compile(r"^(\d+)\.0$")
 Ranking = Literal["weight", "p_class_given_word", "p_word_given_class"]
 
 
-def direction(metric: str) -> int:
-    """1 where a higher score is better, -1 where a lower one is."""
-    return -1 if metric == "log_loss" else 1
+def _known_metric(name: str) -> str:
+    from sentilab.metrics import METRICS
+
+    if name not in METRICS:
+        raise ValueError(f"choose from {', '.join(METRICS)}")
+    return name
+
+
+Metric = Annotated[str, AfterValidator(_known_metric)]
 
 
 def is_data_path(key: str) -> bool:
@@ -83,6 +77,7 @@ class RunConfig(Settings):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     n_jobs: int | None = None
     metric: Metric = "f1_macro"
+    select: Literal["cv", "dev"] = "cv"
     top_tokens: PositiveInt = 20
     tracking: TrackingConfig = TrackingConfig()
     resolved: dict[str, Any] = Field(repr=False)
@@ -114,6 +109,11 @@ class RunConfig(Settings):
             return cls.model_validate({**composed, "resolved": dict(composed)})
         except ValidationError as error:
             raise SentilabError(explain(error)) from None
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """Runs on the same data that agree in this cannot differ. It leaves out what only ranks or names them."""
+        return {key: value for key, value in self.params.items() if key not in ("metric", "select")}
 
     @property
     def params(self) -> dict[str, str]:

@@ -26,6 +26,7 @@ from sentilab.data.selection import Numbers, balanced, sampled
 from sentilab.data.strings import is_blank, longer_than, with_line_feeds
 from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
+from sentilab.targets import SingleLabel
 
 
 def assemble(rows: Rows, config: DatasetConfig, seed: int, name: str) -> Corpus:
@@ -53,7 +54,7 @@ def _corpus(rows: Rows, labels: Labels, kept: Numbers, dropped: Counter[str], na
         name=name,
         source=rows.source,
         texts=with_line_feeds(cells["text"]),
-        classes=tuple(labels.classes[code] for code in used),
+        target=SingleLabel(tuple(labels.classes[code] for code in used)),
         labels=codes if len(used) == len(labels.classes) else np.searchsorted(used, codes).astype(np.int64),
         source_rows=rows.source_rows[kept],
         parts=parts if (parts != TRAIN).any() else None,

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sentilab.data.strings import raw_bytes
+from sentilab.targets import Labels, Target
 
 TRAIN, DEV, TEST = 0, 1, 2
 
@@ -25,9 +26,8 @@ class Corpus:
     """The path or origin that was read."""
     texts: pa.ChunkedArray
     """Large strings, trimmed, in the pieces in which they were read."""
-    classes: tuple[str, ...]
-    labels: NDArray[np.int64]
-    """Indices into `classes`."""
+    target: Target
+    labels: Labels
     source_rows: NDArray[np.int64]
     """Each row's 0-based place among its file's data rows, before any drop or sampling."""
     parts: NDArray[np.int64] | None = None
@@ -37,6 +37,13 @@ class Corpus:
     """Rows with the same number belong together."""
     folds: NDArray[np.int64] | None = None
     """0-based folds of the training rows, where the data brings its own; -1 for dev and test rows."""
+    times: NDArray[np.int64] | None = None
+    """Microseconds since 1970, or any numbers that rise with time."""
+    slices: pa.LargeStringArray | None = None
+    text_columns: tuple[str, ...] = ()
+    """The names of the columns that make the text; none if they have no names."""
+    files: tuple[str, ...] = ()
+    """The absolute path of every file or folder that was read."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     """Reason to number of rows."""
     reading: Mapping[str, str] = field(default_factory=dict)
@@ -46,6 +53,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.classes
 
     @property
     def nbytes(self) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from sentilab.evaluation.metrics import Floats, Integers
+from sentilab.arrays import Floats, Integers
 
 
 def fit_factor(truth: Integers, scores: Floats) -> float:

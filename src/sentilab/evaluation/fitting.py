@@ -13,11 +13,11 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from sentilab.arrays import Floats, Integers
 from sentilab.config.features import View
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
 from sentilab.errors import SentilabError
-from sentilab.evaluation.metrics import Floats, Integers
 from sentilab.evaluation.tokens import TopToken, top_tokens, vocabulary_table
 from sentilab.features.counting import Counts
 from sentilab.features.views import FittedView, apply_selection, keep_columns

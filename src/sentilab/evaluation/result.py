@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sentilab.arrays import Floats, Integers
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
-from sentilab.data.splits import Splits
 from sentilab.evaluation.calibration import fit_factor
 from sentilab.evaluation.fitting import Features, Fit
-from sentilab.evaluation.metrics import Floats, Integers, all_scores, class_scores, confusion_matrix
+from sentilab.evaluation.metrics import all_scores, confusion_matrix
+from sentilab.metrics.classification import CLASS_SCORES
+from sentilab.metrics.sample import Predictions
 from sentilab.models.fitted import LinearModel, Model, softmax
 from sentilab.serving.classifier import TextClassifier
+from sentilab.splitting.splits import Splits
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,12 @@ def assemble(config: RunConfig, corpus: Corpus, splits: Splits, fits: Fits) -> R
     assert model is not None
     if config.model.calibrate:
         scored, model = _calibrated(scored, model, corpus.labels)
-    scores = [all_scores(corpus.labels[s.rows], s.predicted, s.scores, model.has_probabilities) for s in scored]
+    scores = [
+        all_scores(
+            Predictions(corpus.labels[s.rows], s.predicted, s.scores, s.rows, corpus.target), model.has_probabilities
+        )
+        for s in scored
+    ]
     confusions = _confusions(scored, corpus)
     shown = next(part for part in ("test", "cv", "dev") if part in confusions)
     every_fit = [*fits.folds, fits.final, *([fits.saved] if fits.saved is not fits.final else [])]
@@ -157,7 +165,8 @@ def _class_metrics(confusions: dict[str, Floats], corpus: Corpus, splits: Splits
     metrics = {}
     for part, confusion in confusions.items():
         metrics[f"{part}_majority_accuracy"] = float(confusion[largest].sum() / confusion.sum())
-        for name, values in class_scores(confusion).items():
+        for name, formula in CLASS_SCORES.items():
+            values = formula(confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0))
             metrics |= {f"{part}_{name}_class_{slug}": float(value) for slug, value in zip(slugs, values, strict=True)}
     return metrics
 

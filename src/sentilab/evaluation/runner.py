@@ -14,7 +14,6 @@ from sentilab.cache import ByteCache
 from sentilab.config.features import View
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
-from sentilab.data.splits import Splits
 from sentilab.errors import SentilabError
 from sentilab.evaluation.fitting import Batch, Failure, Fit, Task, TaskResult, run_task
 from sentilab.evaluation.result import Fits, Result, assemble
@@ -25,6 +24,7 @@ from sentilab.features.views import count_view
 from sentilab.models.base import LinearClassifier
 from sentilab.models.building import FOREIGN_COST, build_estimator, cost_of
 from sentilab.models.naive_bayes import NaiveBayes
+from sentilab.splitting.splits import Splits
 from sentilab.workers import core_count, parallel_map
 
 Progress = Callable[[str, int, int], None]

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sentilab.arrays import Floats
 from sentilab.config.run import Ranking
-from sentilab.evaluation.metrics import Floats
 from sentilab.features.vocabulary import Vocabulary, column_names
 from sentilab.models.fitted import ForeignModel, LinearModel, Model, for_each_class
 from sentilab.models.naive_bayes import NaiveBayes

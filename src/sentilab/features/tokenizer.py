@@ -17,7 +17,7 @@ from sentilab.errors import SentilabError
 from sentilab.features import lexicon
 from sentilab.features.sequences import Sequences, offsets_of
 from sentilab.features.splitters import WITHIN_CHUNKS, Splitter
-from sentilab.targets import load_target
+from sentilab.imports import import_object
 from sentilab.workers import parallel_map, threaded_map
 
 NEGATED = "_NEG"
@@ -35,7 +35,7 @@ Texts: TypeAlias = pa.LargeStringArray | pa.ChunkedArray
 class Tokenizer:
     def __init__(self, config: TokenizerConfig) -> None:
         self.config = lexicon.with_stop_list(config)
-        self.splitter: Splitter = load_target(config.target)
+        self.splitter: Splitter = import_object(config.target)
         self._stem = lexicon.stemmer(config.stem) if config.stem else None
         self._check_splitter()
         self._stopped = self._as_tokens(tuple(self.config.stop_words or ()))

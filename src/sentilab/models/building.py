@@ -10,10 +10,10 @@ from sklearn.base import clone
 from sentilab.config.run import ModelConfig
 from sentilab.data.labels import canonical_label
 from sentilab.errors import SentilabError
+from sentilab.imports import import_object
 from sentilab.models.base import LinearClassifier
 from sentilab.models.fitted import ForeignModel, Model
 from sentilab.models.training import Training
-from sentilab.targets import load_target
 
 FOREIGN_COST = 16
 
@@ -71,7 +71,7 @@ def _instantiate(value: Any) -> Any:
     arguments = {key: _instantiate(item) for key, item in value.items() if key != "_target_"}
     if "_target_" not in value:
         return arguments
-    target = load_target(value["_target_"])
+    target = import_object(value["_target_"])
     try:
         inspect.signature(target).bind(**arguments)
     except TypeError as error:

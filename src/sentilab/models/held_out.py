@@ -9,10 +9,10 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from sentilab.data.dealing import deal
 from sentilab.features.weighting import texts_holding
 from sentilab.models.fitted import Combiner, Floats, LinearModel
 from sentilab.models.training import Integers, Training
+from sentilab.splitting.stratified import deal
 
 Learner = Callable[[Training, Sequence[Any]], LinearModel]
 Folds = list[tuple[Integers, Integers]]

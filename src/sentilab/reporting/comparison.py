@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from sentilab.arrays import Integers
 from sentilab.errors import SentilabError
-from sentilab.evaluation.bootstrap import paired_difference
-from sentilab.evaluation.metrics import Integers
-from sentilab.evaluation.resampling import Predictions
-from sentilab.evaluation.significance import Difference, corrected_t
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.bootstrap import paired_difference
 from sentilab.reporting.files import RunFiles, as_predictions, classes_of
 from sentilab.reporting.outside import read_predictions
 from sentilab.reporting.pairing import paired
+from sentilab.reporting.significance import Difference, corrected_t
 from sentilab.tracking import records
 from sentilab.tracking.ranking import Entry
 from sentilab.tracking.records import RunRecord

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sentilab.evaluation.significance import Difference, as_family
 from sentilab.reporting import settings
 from sentilab.reporting.fields import Field
 from sentilab.reporting.files import RunFiles
 from sentilab.reporting.pairing import paired
 from sentilab.reporting.settings import TRAIN_SIZE, shown, value_of, values_of
+from sentilab.reporting.significance import Difference, as_family
 from sentilab.reporting.survey import at_full_size
 from sentilab.tracking.ranking import Entry
 

@@ -9,15 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from sentilab.arrays import Floats, Integers
 from sentilab.artifacts import names
 from sentilab.artifacts.tables import read_csv
-from sentilab.evaluation.metrics import Floats, Integers
-from sentilab.evaluation.resampling import Predictions
+from sentilab.metrics.sample import Predictions
+from sentilab.targets import SCORE, target_of
 from sentilab.tracking.ranking import Entry
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
-
-SCORE = "score_"
 
 
 class RunFiles:
@@ -67,15 +66,16 @@ def class_numbers(labels: pa.ChunkedArray, classes: Sequence[str]) -> Integers:
 
 
 def as_predictions(scored: pa.Table) -> Predictions:
-    classes = classes_of(scored)
+    target = target_of(scored)
     _, first, groups = np.unique(scored["group"].to_numpy(), return_index=True, return_inverse=True)
     # A seed that samples other rows numbers its groups anew, but a row's place in its file stays.
     places = scored["source_row"].to_numpy()
     lowest = places[first]
     np.minimum.at(lowest, groups, places)
     return Predictions(
-        truth=class_numbers(scored["label"], classes),
-        predicted=class_numbers(scored["predicted"], classes),
-        scores=np.column_stack([scored[SCORE + label].to_numpy() for label in classes]),
+        truth=target.from_column(scored["label"]),
+        predicted=target.from_column(scored["predicted"]),
+        scores=np.column_stack([scored[SCORE + label].to_numpy() for label in target.classes]),
         groups=lowest[groups],
+        target=target,
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sentilab.evaluation.metrics import Floats, Integers
-from sentilab.evaluation.resampling import Predictions, defined_mean
+from sentilab.arrays import Floats, Integers
+from sentilab.metrics.sample import Predictions, defined_mean
 from sentilab.reporting.fields import Field
 from sentilab.reporting.files import RunFiles, as_predictions, class_numbers, classes_of
 from sentilab.tracking.records import RunRecord

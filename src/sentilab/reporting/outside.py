@@ -8,15 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentilab.arrays import Floats, Integers
 from sentilab.artifacts.tables import unguard
 from sentilab.data.labels import canonical_label
 from sentilab.data.loading import read_table
 from sentilab.data.strings import as_strings
 from sentilab.data.wording import counted, listed, shown
 from sentilab.errors import SentilabError
-from sentilab.evaluation.metrics import Floats, Integers
-from sentilab.evaluation.resampling import NEED_SCORES, Predictions
-from sentilab.reporting.files import SCORE, RunFiles, class_numbers
+from sentilab.metrics import METRICS
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.files import RunFiles, class_numbers
+from sentilab.targets import SCORE
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -73,7 +75,7 @@ def read_predictions(path: Path, split: pa.Table, classes: Sequence[str], metric
         _check_truth(_classes(_cells(columns["label"]), classes), class_numbers(split["label"], classes), rows, path)
     predicted, scores = np.full(len(split), -1), np.zeros((len(split), len(classes)))
     predicted[rows] = numbers
-    if metric in NEED_SCORES:
+    if METRICS[metric].needs != "labels":
         scores[rows[numbers >= 0]] = _scores(table.filter(numbers >= 0), classes, metric, path)
     return OutsidePredictions(path, predicted, scores)
 

@@ -6,10 +6,10 @@ from math import comb
 
 import numpy as np
 
-from sentilab.evaluation.bootstrap import paired_difference
-from sentilab.evaluation.metrics import Floats
-from sentilab.evaluation.significance import T_TEST, Difference, as_family, corrected_t
+from sentilab.arrays import Floats
+from sentilab.reporting.bootstrap import paired_difference
 from sentilab.reporting.files import RunFiles
+from sentilab.reporting.significance import T_TEST, Difference, as_family, corrected_t
 from sentilab.tracking.ranking import Entry
 
 _MOST_TESTED_IN_PAIRS = 50

@@ -8,10 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from sentilab.artifacts.tables import write_table
-from sentilab.config.run import METRICS
 from sentilab.config.study import Study, StudyReport
 from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
+from sentilab.metrics import METRICS
 from sentilab.reporting.document import Block, Document, Paragraph, Picture
 from sentilab.reporting.fields import fields_of
 from sentilab.reporting.files import RunFiles

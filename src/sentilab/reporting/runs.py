@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from sentilab.config.run import GROUPS, METRICS
+from sentilab.config.run import GROUPS
+from sentilab.metrics import METRICS
 from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 

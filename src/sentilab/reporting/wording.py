@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sentilab.evaluation.significance import Difference
 from sentilab.reporting.document import Cell
+from sentilab.reporting.significance import Difference
 
 MISSING = "–"
 _METRIC_NAMES = {

@@ -20,7 +20,7 @@ from sentilab.config.run import RunConfig, is_data_path
 from sentilab.data.corpus import Corpus
 from sentilab.features.lexicon import is_stop_file, with_stop_list
 from sentilab.features.splitters import SHIPPED
-from sentilab.targets import load_target
+from sentilab.imports import import_object
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These only show results, so a change in them outdates no run.
@@ -85,7 +85,7 @@ def _targets(value: Any) -> Iterator[str]:
 
 
 def _target_code(target: str) -> list[str]:
-    loaded = load_target(target)
+    loaded = import_object(target)
     names = {target.rpartition(".")[0], getattr(loaded, "__module__", "")}
     pending = [
         spec for name in names if (spec := getattr(sys.modules.get(name), "__spec__", None)) and spec.has_location

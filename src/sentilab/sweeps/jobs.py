@@ -9,11 +9,11 @@ from sentilab.cache import ByteCache
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
 from sentilab.data.loading import load_corpus
-from sentilab.data.splits import Splits, make_splits
-from sentilab.data.summary import summarise
 from sentilab.errors import SentilabError
 from sentilab.evaluation.result import label_slugs
 from sentilab.evaluation.runner import batches, check_run
+from sentilab.splitting.splits import Splits, make_splits
+from sentilab.splitting.summary import summarise
 from sentilab.sweeps.fingerprint import fingerprint
 from sentilab.sweeps.listener import Listener
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from sentilab.config.run import direction, is_data_path
+from sentilab.config.run import is_data_path
+from sentilab.metrics import METRICS
 from sentilab.tracking.records import DATA_HASH, DATASET, SOURCE_HASH, TOKENIZER_CONTENT, RunRecord
 
 _NOT_SETTINGS = ("seed", "metric", "top_tokens", "model.rank_by")
@@ -52,7 +53,7 @@ def best_first(entries: Iterable[Entry], metric: str) -> list[Entry]:
 
     def worse(entry: Entry) -> tuple[float, str]:
         score = round(entry.mean(f"cv_{metric}"), 12)
-        return math.inf if math.isnan(score) else -direction(metric) * score, entry.runs[0].name
+        return math.inf if math.isnan(score) else -METRICS[metric].direction * score, entry.runs[0].name
 
     return sorted(entries, key=worse)
 

@@ -54,6 +54,21 @@ class RunRecord:
         return self.status == "FINISHED"
 
     @property
+    def metric(self) -> str:
+        """What the run was last ranked by."""
+        return self.params["metric"]
+
+    @property
+    def select(self) -> str:
+        """The part whose score chooses: cv or dev."""
+        return self.params.get("select", "cv")
+
+    @property
+    def sweeps(self) -> list[str]:
+        """Every sweep that made or reused the run."""
+        return [self.tags[SWEEP]] if SWEEP in self.tags else []
+
+    @property
     def used(self) -> int:
         return max(self.ended, int(self.tags.get(USED, 0)))
 

@@ -12,8 +12,9 @@ from contextlib import suppress
 
 import psutil
 
-from sentilab.config.run import GROUPS, direction
+from sentilab.config.run import GROUPS
 from sentilab.errors import SentilabError
+from sentilab.metrics import METRICS
 from sentilab.tracking.connection import store_errors
 from sentilab.tracking.location import QUIET_MLFLOW
 from sentilab.tracking.store import Store
@@ -59,7 +60,7 @@ def _leaderboard_page(store: Store) -> str:
         metric = store.resolve("last").params["metric"]
         scores = dict.fromkeys(f"metrics.`{part}_{name}`" for name in (metric, "accuracy") for part in ("cv", "test"))
         columns = [*scores, *(f"params.`{group}`" for group in GROUPS)]
-        view = {"selectedColumns": columns, "orderByKey": columns[0], "orderByAsc": direction(metric) < 0}
+        view = {"selectedColumns": columns, "orderByKey": columns[0], "orderByAsc": METRICS[metric].direction < 0}
         store.client.set_experiment_tag(experiment.experiment_id, "mlflow.sharedViewState.scores", json.dumps(view))
         page += "&viewStateShareKey=scores"
     return page

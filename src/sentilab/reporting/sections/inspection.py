@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from sentilab.artifacts import names
 from sentilab.artifacts.figures import confusion_figure, top_tokens_figure
-from sentilab.evaluation.metrics import Floats, class_scores, confusion_matrix
+from sentilab.evaluation.metrics import confusion_matrix
+from sentilab.metrics.classification import class_scores
+from sentilab.metrics.sample import Sample
 from sentilab.reporting.document import Block, Heading, Paragraph, Table, column, filled
 from sentilab.reporting.files import as_predictions, classes_of
 from sentilab.reporting.plots import picture
@@ -55,7 +57,7 @@ def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_text
         rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(survey.files.folds(run)["fold"])
         figure = top_tokens_figure(tokens, classes, rank_by, n_folds)
         yield picture(survey.figure_name("top_tokens", contest), "The top tokens of each class.", figure)
-    yield _class_table(confusion, classes, where)
+    yield _class_table(predictions.as_sample(), classes, where)
     texts = survey.files.store.texts(run) if quote_texts else None
     yield _errors(scored, run, part, texts)
     if quote_texts and texts is None:
@@ -64,12 +66,12 @@ def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_text
         )
 
 
-def _class_table(confusion: Floats, classes: Sequence[str], where: str) -> Table:
-    scores, percent = class_scores(confusion), Scale("accuracy")
+def _class_table(sample: Sample, classes: Sequence[str], where: str) -> Table:
+    scores, percent = class_scores(sample), Scale("accuracy")
     columns = [
         column("Class", classes, "name"),
-        *(column(name.capitalize(), [percent.score(each) for each in values]) for name, values in scores.items()),
-        column("Support", [f"{count:,.0f}" for count in confusion.sum(axis=1)]),
+        *(column(name.capitalize(), [percent.score(each) for each in values[:, 0]]) for name, values in scores.items()),
+        column("Support", [f"{count:,.0f}" for count in sample.actual[:, 0]]),
     ]
     return Table(f"Scores of each class (%) on the {where}.", columns)
 

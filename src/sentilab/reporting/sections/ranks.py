@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from sentilab.config.run import direction
-from sentilab.evaluation.metrics import Floats
-from sentilab.evaluation.significance import friedman, holm, ranks, wilcoxon
+from sentilab.arrays import Floats
+from sentilab.metrics import METRICS
 from sentilab.reporting.document import Block, Cell, Heading, Table, column
+from sentilab.reporting.significance import friedman, holm, ranks, wilcoxon
 from sentilab.reporting.survey import Contest, Survey
 from sentilab.reporting.wording import p_value, series
 
@@ -25,7 +25,7 @@ def mean_ranks(survey: Survey) -> Iterator[Block]:
     families = _families(contests)
     if len(families) < 2 or len(methods) < 2:
         return
-    table = direction(survey.scale.metric) * np.array(
+    table = METRICS[survey.scale.metric].direction * np.array(
         [np.mean([[scores[contest][name] for name in methods] for contest in family], axis=0) for family in families]
     )
     notes = list(_notes(table, families))

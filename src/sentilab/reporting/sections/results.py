@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from sentilab.data.wording import counted
-from sentilab.evaluation.bootstrap import interval
-from sentilab.evaluation.significance import Difference
+from sentilab.reporting.bootstrap import interval
 from sentilab.reporting.document import Block, Cell, Column, Heading, Paragraph, Table, column, filled
 from sentilab.reporting.majority import majority_score
 from sentilab.reporting.pairing import gaps_to
 from sentilab.reporting.sections.winner import beside_the_winner
 from sentilab.reporting.settings import value_of
+from sentilab.reporting.significance import Difference
 from sentilab.reporting.survey import Contest, Method, Standing, Survey
 from sentilab.reporting.wording import MISSING, capital, p_value, tests_used
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sentilab.artifacts import names
-from sentilab.config.run import METRICS
 from sentilab.config.study import Study
-from sentilab.evaluation.significance import as_family
+from sentilab.metrics import METRICS
 from sentilab.reporting.document import Block, Cell, Heading, Paragraph, Table, column, filled
 from sentilab.reporting.fields import Field
 from sentilab.reporting.pairing import paired
 from sentilab.reporting.settings import METHOD
+from sentilab.reporting.significance import as_family
 from sentilab.reporting.survey import Standing, Survey, standings
 from sentilab.reporting.wording import MISSING, Scale, p_value, series, tests_used, verdict
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from sentilab.evaluation.bootstrap import optimism
-from sentilab.evaluation.significance import Difference
 from sentilab.reporting import settings
+from sentilab.reporting.bootstrap import optimism
 from sentilab.reporting.document import Block, Paragraph
+from sentilab.reporting.significance import Difference
 from sentilab.reporting.survey import Contest, Standing, Survey
 from sentilab.reporting.wording import series
 from sentilab.tracking import records

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats import contingency_tables, multitest
 
-from sentilab.evaluation.significance import corrected_t, friedman, holm, mcnemar, ranks, wilcoxon
+from sentilab.reporting.significance import corrected_t, friedman, holm, mcnemar, ranks, wilcoxon
 
 
 @pytest.mark.parametrize(("folds", "repeats"), [(5, 1), (10, 1), (5, 10), (2, 5)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from sentilab.evaluation.metrics import Floats
+from sentilab.arrays import Floats
 
 LEVEL = 0.05
 T_TEST, MCNEMAR, BOOTSTRAP = "corrected t-test", "exact McNemar test", "paired bootstrap"

@@ -6,9 +6,9 @@ from scipy import special, stats
 from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 
-from sentilab.config.run import METRICS
-from sentilab.evaluation.bootstrap import interval, optimism, paired_difference
-from sentilab.evaluation.resampling import Predictions, weighted_scores
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.bootstrap import interval, optimism, paired_difference, weighted_scores
+from sentilab.targets import SingleLabel
 
 
 def model(rows=300, classes=2, skill=1.2, seed=0, group_size=1):
@@ -16,7 +16,9 @@ def model(rows=300, classes=2, skill=1.2, seed=0, group_size=1):
     noise = np.random.default_rng(seed).normal(size=(rows // group_size, classes)).repeat(group_size, axis=0)
     # Rounded, so that scores tie.
     scores = special.softmax((skill * np.eye(classes)[truth] + noise).round(1), axis=1)
-    return Predictions(truth, scores.argmax(axis=1), scores, np.arange(rows) // group_size)
+    return Predictions(
+        truth, scores.argmax(axis=1), scores, np.arange(rows) // group_size, SingleLabel(tuple("abcdefgh"[:classes]))
+    )
 
 
 def reference(metric, each, weights=None):
@@ -32,7 +34,20 @@ def reference(metric, each, weights=None):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "accuracy",
+        "balanced_accuracy",
+        "precision_macro",
+        "recall_macro",
+        "f1_macro",
+        "mcc",
+        "roc_auc",
+        "pr_auc",
+        "log_loss",
+    ],
+)
 def test_weighted_scores_agree_with_scikit_learn(metric, classes):
     each = replace(model(classes=classes), groups=np.arange(300) // 3)
     weights = np.random.default_rng(1).integers(0, 4, (100, 3))

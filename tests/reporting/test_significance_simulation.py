@@ -10,9 +10,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from sentilab.evaluation.bootstrap import interval, optimism, paired_difference
-from sentilab.evaluation.resampling import Predictions
-from sentilab.evaluation.significance import as_family, corrected_t
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.bootstrap import interval, optimism, paired_difference
+from sentilab.reporting.significance import as_family, corrected_t
+from sentilab.targets import SingleLabel
 
 ROWS, WORDS, FOLDS = 500, 40, 5
 PLAIN, PLANTED = 0.045, 0.065
@@ -58,7 +59,7 @@ def predict(flags, labels, new_flags):
 
 def saved(truth, predicted, copies=1):
     rows = np.arange(len(truth)).repeat(copies)
-    return [Predictions(truth[rows], predicted[rows], np.zeros((len(rows), 2)), rows)]
+    return [Predictions(truth[rows], predicted[rows], np.zeros((len(rows), 2)), rows, SingleLabel(("a", "b")))]
 
 
 def share(name, outcomes):

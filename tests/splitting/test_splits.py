@@ -6,9 +6,9 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from sentilab.config.cv import CvConfig
 from sentilab.config.dataset import DatasetConfig
 from sentilab.data.loading import load_corpus
-from sentilab.data.splits import make_splits
-from sentilab.data.summary import summarise
 from sentilab.errors import SentilabError
+from sentilab.splitting.splits import make_splits
+from sentilab.splitting.summary import summarise
 
 
 def corpus_of(texts, labels, **columns):

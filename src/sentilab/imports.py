@@ -7,7 +7,7 @@ from typing import Any
 from sentilab.errors import SentilabError
 
 
-def load_target(target: str) -> Any:
+def import_object(target: str) -> Any:
     try:
         return pkgutil.resolve_name(target)
     except Exception as error:

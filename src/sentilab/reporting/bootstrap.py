@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sentilab.config.run import direction
-from sentilab.evaluation.metrics import Floats, Integers
-from sentilab.evaluation.resampling import NEED_SCORES, Predictions, defined_mean, weighted_scores
-from sentilab.evaluation.significance import BOOTSTRAP, LEVEL, MCNEMAR, Difference, mcnemar
+from sentilab.arrays import Floats, Integers
+from sentilab.metrics import METRICS
+from sentilab.metrics.sample import Predictions, Sample, defined_mean
+from sentilab.reporting.significance import BOOTSTRAP, LEVEL, MCNEMAR, Difference, mcnemar
 
 Replicates = Sequence[Predictions]
 """One model's predictions under each seed. Its score is their mean. Models that are compared list the same rows."""
@@ -51,7 +51,7 @@ def paired_difference(first: Sequence[Replicates], second: Sequence[Replicates],
     differences = differences[~np.isnan(differences)]
     one, other = sides[0][0], sides[1][0]
     if metric == "accuracy" and len(sides[0]) == 1 and len(np.unique(one.groups)) == len(one.groups):
-        right, also_right = one.predicted == one.truth, other.predicted == other.truth
+        right, also_right = one.is_right, other.is_right
         p, test = mcnemar(int((right & ~also_right).sum()), int((also_right & ~right).sum())), MCNEMAR
     else:
         beyond_zero = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
@@ -72,7 +72,7 @@ def optimism(winner: Replicates, others: Iterable[Replicates], metric: str) -> O
     left_out = drawn == 0
 
     def scores(model: Replicates, weights: NDArray[Any]) -> Floats:
-        return direction(metric) * _mean_scores(_regrouped(model, groups), metric, weights)
+        return METRICS[metric].direction * _mean_scores(_regrouped(model, groups), metric, weights)
 
     best, claimed = scores(winner, drawn), scores(winner, left_out)
     earned = claimed.copy()
@@ -81,18 +81,18 @@ def optimism(winner: Replicates, others: Iterable[Replicates], metric: str) -> O
         if (wins := own > best).any():
             best[wins], earned[wins] = own[wins], scores(model, left_out[:, wins])
     amount = max(0.0, float(defined_mean(claimed - earned)))
-    earned *= direction(metric)
+    earned *= METRICS[metric].direction
     (low, high), mean = _percentiles(earned), float(defined_mean(earned))
-    return Optimism(direction(metric) * amount, mean - low, high - mean)
+    return Optimism(METRICS[metric].direction * amount, mean - low, high - mean)
 
 
 def _drawn_scores(models: Sequence[Replicates], metric: str) -> Floats:
     """One row a model and one column a draw."""
     groups, n_groups = _numbered(models[0])
     models, copies = [_regrouped(model, groups) for model in models], np.ones(n_groups, np.int64)
-    if metric not in NEED_SCORES and len(groups) == 1:
+    if METRICS[metric].needs == "labels" and len(groups) == 1 and models[0][0].target.exclusive:
         models, copies = _merge_alike([model[0] for model in models])
-    width = max(len(copies), models[0][0].scores.shape[1] ** 2) * len(models) * len(groups)
+    width = max(len(copies), models[0][0].scores.shape[1]) * len(models) * len(groups)
     draws = int(np.clip(_WORK // width, FEWEST_DRAWS, MOST_DRAWS))
     return np.hstack([[_mean_scores(model, metric, block) for model in models] for block in _draw(copies, draws)])
 
@@ -134,6 +134,14 @@ def _numbered(model: Replicates) -> tuple[list[Integers], int]:
 
 def _regrouped(model: Replicates, groups: Sequence[Integers]) -> Replicates:
     return [replace(each, groups=numbers) for each, numbers in zip(model, groups, strict=True)]
+
+
+def weighted_scores(predictions: Predictions, metric: str, weights: NDArray[Any]) -> Floats:
+    """`weights` has a row for each group and a column for each draw. They are taken in blocks, to bound memory."""
+    size = predictions.scores.shape[1] if METRICS[metric].needs == "labels" else predictions.truth.size
+    step = max(1, _BLOCK // 4 // max(size, len(weights)))
+    blocks = (weights[:, start : start + step].astype(np.float64) for start in range(0, weights.shape[1], step))
+    return np.concatenate([Sample(predictions, block).score(metric) for block in blocks])
 
 
 def _mean_scores(model: Replicates, metric: str, weights: NDArray[Any]) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sentilab.data.corpus import Corpus
-from sentilab.data.splits import Splits
+from sentilab.splitting.splits import Splits
 
 
 def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:

@@ -84,6 +84,24 @@ class Dealer:
         return f", which form {count:,} groups (by dataset.group or identical texts)" if count < len(rows) else ""
 
 
+@dataclass(frozen=True)
+class InnerSplitter:
+    """Splits any training rows further, by the rules of the outer splits. It looks at no other row."""
+
+    strata: Rows
+    groups: Rows
+    seed: int
+
+    def __call__(self, rows: Rows, count: int) -> list[tuple[Rows, Rows]]:
+        """Up to `count` pairs of places in `rows`, to fit and to hold out, the most telling first.
+
+        Tiny data may give none. No side is empty, though either may lack classes.
+        """
+        hands = deal(self.strata[rows], self.groups[rows], [1 / count] * count, [self.seed])
+        pairs = ((np.flatnonzero(hands != hand), np.flatnonzero(hands == hand)) for hand in range(count))
+        return [(fit, held) for fit, held in pairs if len(fit) and len(held)]
+
+
 def deal(labels: Rows, groups: Rows, shares: list[float], seed: list[int]) -> Rows:
     """A hand for each row, so that each hand has its share of each class as nearly as whole groups allow.
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
-from sentilab.data.dealing import Dealer, Rows, bound_groups, thin
 from sentilab.data.wording import exclusion
 from sentilab.errors import SentilabError
+from sentilab.splitting.stratified import Dealer, InnerSplitter, Rows, bound_groups, thin
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Splits:
     folds: tuple[Fold, ...]
     groups: Rows
     """Rows with the same number were kept together."""
+    inner: InnerSplitter
 
     @cached_property
     def hash(self) -> str:
@@ -47,8 +48,7 @@ class Splits:
 
 def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
     groups, usable = bound_groups(corpus.text_ids if cv.group_duplicates else None, corpus.groups, len(corpus))
-    # Ranking the labels as strings gives the very split that scikit-learn makes from the labels themselves.
-    labels = np.argsort(np.argsort(corpus.classes))[corpus.labels]
+    labels = corpus.target.strata(corpus.labels)
     dealer = Dealer(labels, groups if cv.group_duplicates or corpus.groups is not None else None, seed)
     parts = np.full(len(corpus), TRAIN) if corpus.parts is None else corpus.parts
     train, dev, test = np.flatnonzero((parts == TRAIN) & usable), *(np.flatnonzero(parts == p) for p in (DEV, TEST))
@@ -71,7 +71,9 @@ def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
         for repeat, helds in enumerate(_held_rows(corpus, train, cv, dealer))
         for number, held in enumerate(helds)
     )
-    return Splits(np.sort(train), np.sort(dev), np.sort(test), fitted(train), folds, groups)
+    return Splits(
+        np.sort(train), np.sort(dev), np.sort(test), fitted(train), folds, groups, InnerSplitter(labels, groups, seed)
+    )
 
 
 def _held_rows(corpus: Corpus, train: Rows, cv: CvConfig, dealer: Dealer) -> list[list[Rows]]:

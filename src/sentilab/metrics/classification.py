@@ -1,0 +1,58 @@
+"""The metrics that need only the predicted labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sentilab.arrays import Floats
+from sentilab.metrics.base import Metric
+from sentilab.metrics.sample import Sample, ratio
+
+# Of a class's hits, its true rows and its predicted rows.
+Formula = Callable[[Floats, Floats, Floats], Floats]
+CLASS_SCORES: dict[str, Formula] = {
+    "precision": lambda hits, actual, claimed: ratio(hits, claimed),
+    "recall": lambda hits, actual, claimed: ratio(hits, actual),
+    "f1": lambda hits, actual, claimed: ratio(2 * hits, actual + claimed),
+}
+
+
+def class_scores(sample: Sample) -> dict[str, Floats]:
+    """Precision, recall and F1, with a row for each class and a column for each draw."""
+    return {name: formula(sample.hits, sample.actual, sample.claimed) for name, formula in CLASS_SCORES.items()}
+
+
+def _macro(name: str) -> Callable[[Sample], Floats]:
+    def score(sample: Sample) -> Floats:
+        # As in scikit-learn: of exclusive classes, one that is neither present nor predicted is left out.
+        counted = (sample.actual + sample.claimed > 0) | (not sample.predictions.target.exclusive)
+        return ratio(CLASS_SCORES[name](sample.hits, sample.actual, sample.claimed).sum(axis=0), counted.sum(axis=0))
+
+    return score
+
+
+def _micro(name: str) -> Callable[[Sample], Floats]:
+    return lambda sample: CLASS_SCORES[name](*(c.sum(axis=0) for c in (sample.hits, sample.actual, sample.claimed)))
+
+
+def _balanced_accuracy(sample: Sample) -> Floats:
+    return ratio(ratio(sample.hits, sample.actual).sum(axis=0), (sample.actual > 0).sum(axis=0))
+
+
+def _mcc(sample: Sample) -> Floats:
+    actual, claimed, total = sample.actual, sample.claimed, sample.total
+    spread = np.sqrt((total**2 - (claimed**2).sum(axis=0)) * (total**2 - (actual**2).sum(axis=0)))
+    return ratio(sample.hits.sum(axis=0) * total - (actual * claimed).sum(axis=0), spread)
+
+
+METRICS = (
+    Metric("accuracy", "accuracy", lambda sample: sample.mean(sample.predictions.is_right)),
+    Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy, suits=lambda target: target.exclusive),
+    Metric("precision_macro", "macro precision", _macro("precision")),
+    Metric("recall_macro", "macro recall", _macro("recall")),
+    Metric("f1_macro", "macro F1", _macro("f1")),
+    Metric("precision_micro", "micro precision", _micro("precision"), suits=lambda target: not target.exclusive),
+    Metric("recall_micro", "micro recall", _micro("recall"), suits=lambda target: not target.exclusive),
+    Metric("f1_micro", "micro F1", _micro("f1")),
+    Metric("mcc", "Matthews correlation", _mcc, is_share=False, suits=lambda target: target.exclusive),
+)

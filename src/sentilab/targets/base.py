@@ -1,0 +1,80 @@
+"""The interface of a target."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from sentilab.arrays import Flags, Floats, Integers
+
+Labels = NDArray[Any]
+"""The labels of some rows, along the first axis, in the form that their target gives them."""
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    kinds: ClassVar[dict[str, type["Target"]]] = {}
+    kind: ClassVar[str]
+    exclusive: ClassVar[bool]
+    """Whether each text has exactly one class."""
+
+    classes: tuple[str, ...]
+
+    def __init_subclass__(cls) -> None:
+        Target.kinds[cls.kind] = cls
+
+    @property
+    def positions(self) -> Floats | None:
+        """Each class's place on a scale, if the classes have an order."""
+        return None
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": self.kind, **vars(self)}
+
+    def sizes(self, labels: Labels) -> Integers:
+        """How many of the rows have each class."""
+        return np.bincount(self.entries(labels)[1], minlength=len(self.classes))
+
+    def is_right(self, truth: Labels, predicted: Labels) -> Flags:
+        return np.asarray((truth == predicted).all(axis=tuple(range(1, truth.ndim))))
+
+    @abstractmethod
+    def entries(self, labels: Labels) -> tuple[Integers, Integers]:
+        """The row and the class of each label, in the order of the rows."""
+
+    @abstractmethod
+    def has(self, labels: Labels, classes: int | Integers) -> Flags:
+        """Which rows have a class: the same for all, or one for each row."""
+
+    @abstractmethod
+    def strata(self, labels: Labels) -> Integers:
+        """A number for each row. A split that keeps these in proportion keeps the classes so."""
+
+    @abstractmethod
+    def decide(self, scores: Floats) -> Labels:
+        """The likeliest labels, given logits with a column for each class."""
+
+    @abstractmethod
+    def log_probabilities(self, scores: Floats) -> Floats:
+        """From logits."""
+
+    @abstractmethod
+    def losses(self, truth: Labels, probabilities: Floats) -> Floats:
+        """Each row's log loss."""
+
+    @abstractmethod
+    def to_column(self, labels: Labels) -> pa.Array:
+        """The labels by name, as they are stored and shown."""
+
+    @abstractmethod
+    def from_column(self, column: pa.Array | pa.ChunkedArray) -> Labels:
+        """The inverse of `to_column`."""
+
+
+def floored_log(probabilities: Floats) -> Floats:
+    """With scikit-learn's floor."""
+    tiny = np.finfo(np.float64).eps
+    return np.asarray(np.log(np.clip(probabilities.astype(np.float64), tiny, 1 - tiny)))
