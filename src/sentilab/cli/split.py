@@ -23,12 +23,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--no-texts", action="store_true", help="leave out the column of texts")
     options = parser.parse_args(arguments)
     from sentilab.artifacts.tables import write_table
+    from sentilab.reporting.outputs import checked_output
     from sentilab.reporting.outside import split_table
 
     store = open_store(options)
     run = store.resolve(options.run, options.experiment)
     table = split_table(store, run, with_texts=not options.no_texts)
-    write_table(table, options.out)
+    write_table(table, checked_output(options.out, store, [run]))
     parts = ", ".join(f"{part} {count:,}" for part, count in Counter(table["part"].to_pylist()).most_common())
     # Standard output may be the table itself.
     for line in (f"Wrote {len(table):,} rows ({parts}) of the run {run.id[:8]} to {options.out}", *_notes(run)):
