@@ -1,7 +1,9 @@
 """What the subcommands' arguments have in common."""
 
 import argparse
+import sys
 
+from sentilab.cli.text import printable
 from sentilab.tracking.location import Location
 from sentilab.tracking.store import Store
 
@@ -17,4 +19,4 @@ def command_parser(name: str, description: str, *, finds_runs: bool = True) -> a
 
 
 def open_store(options: argparse.Namespace) -> Store:
-    return Store(Location.of(options.uri))
+    return Store(Location.of(options.uri), lambda message: print(printable(message), file=sys.stderr))

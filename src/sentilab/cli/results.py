@@ -37,7 +37,7 @@ def show(console: Console, title: str, body: Table | str) -> None:
 
 
 def score_text(run: RunRecord) -> str:
-    metric = run.params["metric"]
+    metric = run.metric
     key = next((key for part in PARTS if (key := f"{part}_{metric}") in run.metrics), None)
     return f"{key} {run.metrics[key]:.4f}" if key else ""
 
@@ -50,7 +50,7 @@ def show_run(console: Console, run: RunRecord, store: Store) -> None:
     scores = table("", *parts)
     for metric in METRICS:
         if any(f"{part}_{metric}" in run.metrics for part in parts):
-            style = "bold" if metric == run.params["metric"] else None
+            style = "bold" if metric == run.metric else None
             scores.add_row(metric, *(_figure(entry, f"{part}_{metric}") for part in parts), style=style)
     show(console, f"Run {run.id[:8]}: {one_line(choices)}", scores)
 
@@ -78,13 +78,13 @@ def show_run(console: Console, run: RunRecord, store: Store) -> None:
 
 
 def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> None:
-    metric = runs[0].params["metric"]
-    all_boards = boards(runs, metric)
+    metric = runs[0].metric
+    all_boards = boards(runs, metric, runs[0].select)
     datasets = [board[0].runs[0].tags[records.DATASET] for board in all_boards]
     for board, dataset in zip(all_boards, datasets, strict=True):
         first = board[0].runs[0]
         keys = [key for key in (f"{part}_{metric}" for part in PARTS) if any(key in e.runs[0].metrics for e in board)]
-        is_ranked = f"cv_{metric}" in keys
+        is_ranked = f"{runs[0].select}_{metric}" in keys
         title = f"Leaderboard: {one_line(dataset)}"
         title += (
             f" (its own rows or folds: {first.tags[records.DATA_HASH][:4]}-{first.tags[records.FOLDS_HASH][:4]})"

@@ -68,10 +68,12 @@ def run_plan(
         data = Data(frame)
         jobs = prepare([run.config for run in plan.runs], data, listener)
         opened = recorder.open()
-        outcomes: dict[str, RunRecord | FailedRun] = {} if is_new else dict(_finished(jobs, recorder))
+        tags = {records.SWEEP: uuid.uuid4().hex[:12], records.COMMAND: command[:5000]}
+        outcomes: dict[str, RunRecord | FailedRun] = (
+            {} if is_new else dict(_finished(jobs, recorder, tags[records.SWEEP]))
+        )
         pending = list({job.fingerprint: job for job in jobs if job.fingerprint not in outcomes}.values())
         listener.planned(len(outcomes) + len(pending), len(outcomes))
-        tags = {records.SWEEP: uuid.uuid4().hex[:12], records.COMMAND: command[:5000]}
         execution = Execution(recorder, data, listener, tags)
         if launch is None:
             outcomes |= execution.run(pending)
@@ -91,16 +93,13 @@ def run_plan(
     return summary
 
 
-def _finished(jobs: Sequence["Job"], recorder: Recorder) -> Iterator[tuple[str, RunRecord]]:
+def _finished(jobs: Sequence["Job"], recorder: Recorder, sweep: str) -> Iterator[tuple[str, RunRecord]]:
     skippable = {job.fingerprint: job for job in jobs if not job.config.tracking.rerun}
     for fingerprint, run in recorder.ask(Writer.finished, list(skippable)).result().items():
         # A run's name and tags can change without changing the run.
         config = skippable[fingerprint].config
-        tags = {
-            key: value
-            for key, value in config.tracking.tags.items()
-            if key != records.SWEEP and run.tags.get(key) != value
-        }
+        tags = {key: value for key, value in config.tracking.tags.items() if key != records.SWEEP}
+        tags |= {records.METRIC: config.metric, records.SELECT: config.select, records.IN_SWEEP + sweep: ""}
         is_named = config.resolved["tracking"]["run_name"] and records.SWEEP not in config.tracking.tags
         yield (
             fingerprint,

@@ -1,22 +1,22 @@
-"""Which runs are best: by cross-validation alone, among runs on the same data and folds, with seeds averaged."""
+"""Which runs are best: never by a test score, among runs on the same data and folds, with seeds averaged."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
 from sentilab.config.run import is_data_path
 from sentilab.metrics import METRICS
-from sentilab.tracking.records import DATA_HASH, DATASET, SOURCE_HASH, TOKENIZER_CONTENT, RunRecord
+from sentilab.tracking.records import CODE, DATA_HASH, DATASET, SOURCE_HASH, TOKENIZER_CONTENT, VERSION, RunRecord
 
-_NOT_SETTINGS = ("seed", "metric", "top_tokens", "model.rank_by")
-"""A replicate, and options that change what is shown and no score."""
+_NOT_SETTINGS = ("seed", "metric", "select", "top_tokens", "model.rank_by")
+"""A replicate, and options that say how runs are ranked and shown."""
 
 
 @dataclass(frozen=True)
-class Entry:
-    """Runs that differ only in their seed, the lowest seed first."""
+class Candidate:
+    """One choice of settings: runs that differ only in their seed, the lowest seed first."""
 
     runs: tuple[RunRecord, ...]
 
@@ -32,30 +32,51 @@ class Entry:
 
     @property
     def scored_on(self) -> tuple[tuple[str, str], ...]:
-        """Two entries can be paired, seed by seed, only if this is the same."""
+        """Two candidates can be paired, seed by seed, only if this is the same."""
         return tuple(run.scored_on for run in self.runs)
 
 
-def boards(runs: Iterable[RunRecord], metric: str) -> list[list[Entry]]:
-    """Lists of comparable entries, each best first. Of runs with the same settings and data the latest counts."""
+def leaderboards(runs: Iterable[RunRecord], metric: str, select: str = "cv") -> list[list[Candidate]]:
+    """Lists of comparable candidates, each best first. Of runs with the same settings and data the latest counts."""
     replicates: dict[object, dict[int, RunRecord]] = {}
     for run in sorted((run for run in runs if run.finished), key=lambda run: run.used):
         replicates.setdefault(_identity(run), {})[int(run.params["seed"])] = run
-    comparable: dict[object, list[Entry]] = {}
+    comparable: dict[object, list[Candidate]] = {}
     for by_seed in replicates.values():
-        entry = Entry(tuple(by_seed[seed] for seed in sorted(by_seed)))
-        comparable.setdefault(entry.scored_on, []).append(entry)
-    return [best_first(entries, metric) for entries in comparable.values()]
+        candidate = Candidate(tuple(by_seed[seed] for seed in sorted(by_seed)))
+        comparable.setdefault(candidate.scored_on, []).append(candidate)
+    return [best_first(candidates, metric, select) for candidates in comparable.values()]
 
 
-def best_first(entries: Iterable[Entry], metric: str) -> list[Entry]:
-    """Ties, and entries without a cross-validation score, go by name."""
+def best_first(candidates: Iterable[Candidate], metric: str, select: str = "cv") -> list[Candidate]:
+    """Ties, and candidates without the score, go by name."""
+    return sorted(candidates, key=lambda candidate: (_loss(candidate, metric, select), candidate.runs[0].name))
 
-    def worse(entry: Entry) -> tuple[float, str]:
-        score = round(entry.mean(f"cv_{metric}"), 12)
-        return math.inf if math.isnan(score) else -METRICS[metric].direction * score, entry.runs[0].name
 
-    return sorted(entries, key=worse)
+def ranks(leaderboard: Sequence[Candidate], metric: str, select: str = "cv") -> list[str]:
+    """As in 1=, 1=, 3: a shared rank is marked, and a candidate without the score has none."""
+    losses = [_loss(candidate, metric, select) for candidate in leaderboard]
+    return ["" if math.isinf(loss) else f"{losses.index(loss) + 1}{'=' * (losses.count(loss) > 1)}" for loss in losses]
+
+
+def outdated(runs: Iterable[RunRecord]) -> set[str]:
+    """The ids of runs that were made by other code or library versions than the latest ones among them."""
+    latest_first = sorted((run for run in runs if CODE in run.tags), key=lambda run: -run.used)
+    latest: dict[object, str] = {}
+    found = set()
+    for run in latest_first:
+        # The hash covers a user's own code too, so it is compared among the runs that name the same.
+        named = (value for key, value in run.params.items() if key.endswith("_target_"))
+        foreign = frozenset(target for target in named if not target.startswith("sentilab."))
+        versions = [(foreign, run.tags[CODE]), *(item for item in run.tags.items() if item[0].startswith(VERSION))]
+        if [key for key, version in versions if latest.setdefault(key, version) != version]:
+            found.add(run.id)
+    return found
+
+
+def _loss(candidate: Candidate, metric: str, select: str) -> float:
+    score = round(candidate.mean(f"{select}_{metric}"), 12)
+    return math.inf if math.isnan(score) else -METRICS[metric].direction * score
 
 
 def _settings(run: RunRecord) -> dict[str, str]:
@@ -67,3 +88,6 @@ def _identity(run: RunRecord) -> object:
     # The hash tells an edited file from its earlier self, and knows one file under two spellings of its path.
     kept = (item for item in _settings(run).items() if not (is_data_path(item[0]) or item[0] == TOKENIZER_CONTENT))
     return run.tags[DATASET], run.tags.get(SOURCE_HASH, run.tags[DATA_HASH]), frozenset(kept)
+
+
+Entry, boards = Candidate, leaderboards

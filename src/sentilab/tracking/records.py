@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 SWEEP = "sentilab.sweep"
+"""The sweep that made the run."""
+IN_SWEEP = "sentilab.in_sweep."
+"""Followed by the name of a sweep that made or reused the run. The value lists the options that the sweep varied."""
+METRIC, SELECT = "sentilab.metric", "sentilab.select"
+"""As the latest command gave them. A param cannot change, and a run is reused when only these do."""
 FINGERPRINT = "sentilab.fingerprint"
 DATA_HASH = "sentilab.data_hash"
 FOLDS_HASH = "sentilab.folds_hash"
@@ -26,6 +31,9 @@ SOURCE_HASH = "sentilab.source_hash"
 """Of the data before a seed samples it."""
 RERUN = "sentilab.rerun"
 REPORT = "sentilab.report"
+OUTSIDE = "sentilab.outside"
+"""Marks the predictions of a model that sentilab did not fit."""
+USER = "mlflow.user"
 VERSION = "version."
 """Followed by a library's name."""
 
@@ -56,17 +64,26 @@ class RunRecord:
     @property
     def metric(self) -> str:
         """What the run was last ranked by."""
-        return self.params["metric"]
+        return self.tags.get(METRIC) or self.params["metric"]
 
     @property
     def select(self) -> str:
         """The part whose score chooses: cv or dev."""
-        return self.params.get("select", "cv")
+        return self.tags.get(SELECT) or self.params.get("select", "cv")
 
     @property
     def sweeps(self) -> list[str]:
         """Every sweep that made or reused the run."""
-        return [self.tags[SWEEP]] if SWEEP in self.tags else []
+        reusers = (key.removeprefix(IN_SWEEP) for key in self.tags if key.startswith(IN_SWEEP))
+        return list(dict.fromkeys(filter(None, [self.tags.get(SWEEP), *reusers])))
+
+    def varied_in(self, sweep: str) -> list[str]:
+        """The options that one of its sweeps varied. Runs of format 1 do not say."""
+        return self.tags.get(IN_SWEEP + sweep, "").split()
+
+    @property
+    def is_outside(self) -> bool:
+        return OUTSIDE in self.tags
 
     @property
     def used(self) -> int:

@@ -3,17 +3,17 @@
 import itertools
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sentilab.config.study import Study
 from sentilab.errors import SentilabError
 from sentilab.tracking import records
 from sentilab.tracking.connection import connect, local_path, store_errors
 from sentilab.tracking.location import Location
-from sentilab.tracking.ranking import boards
+from sentilab.tracking.ranking import leaderboards
 from sentilab.tracking.records import RunRecord
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ LAST_USED, LAST_RUN = "sentilab.last_used", "sentilab.last_run"
 """Tags of an experiment. A sweep that skips every run still sets them."""
 STUDY_FILE = "study.json"
 _PAGE = 1000
+Content = TypeVar("Content")
 
 
 def texts_file(data_hash: str) -> str:
@@ -31,8 +32,8 @@ def texts_file(data_hash: str) -> str:
 
 
 class Store:
-    def __init__(self, location: Location) -> None:
-        self.location = location
+    def __init__(self, location: Location, say: Callable[[str], None] = lambda message: None) -> None:
+        self.location, self._say = location, say
 
     @cached_property
     def client(self) -> "MlflowClient":
@@ -98,6 +99,19 @@ class Store:
             raise SentilabError(f"The run {run.name} ({run.id[:8]}) has no {name} in {run.artifact_uri}.")
         return path
 
+    def read(self, run: RunRecord, name: str, parse: Callable[[Path], Content]) -> Content:
+        """What `parse` makes of a run's artifact. If it fails, the message names the damaged file."""
+        path = self.file(run, name)
+        try:
+            return parse(path)
+        except SentilabError:
+            raise
+        except Exception as error:
+            raise SentilabError(
+                f"{name} of the run {run.name} ({run.id[:8]}) is damaged: {str(error)[:200]}. "
+                "Run its command again with tracking.rerun=true."
+            ) from None
+
     def texts(self, run: RunRecord) -> list[str] | None:
         """The run's texts, by `row`, if they were stored."""
         import pyarrow.parquet as pq
@@ -136,23 +150,22 @@ class Store:
         if reference == "last" and LAST_RUN in experiment.tags:
             for run in self.search([experiment.experiment_id], f"attributes.run_id = '{experiment.tags[LAST_RUN]}'"):
                 return run
-        finished = [run for run in self.runs(experiment) if run.finished]
+        finished = [run for run in self.runs(experiment) if run.finished and not run.is_outside]
         if not finished:
             raise SentilabError(f"The experiment {experiment.name!r} has no finished run.")
         last = max(finished, key=lambda run: (run.id == experiment.tags.get(LAST_RUN), run.used))
         if reference == "last":
             return last
         # Scores on other data or folds say nothing about which is better, so the last run sets the field.
-        metric = last.params["metric"]
-        fields = [
-            board for board in boards(finished, metric) if last.scored_on in {run.scored_on for run in board[0].runs}
-        ]
-        board = max(fields, key=lambda board: any(last in entry.runs for entry in board), default=None)
-        if board is None or (len(board) > 1 and f"cv_{metric}" not in board[0].runs[0].metrics):
-            raise SentilabError(
-                "`best` goes by cross-validation, which the last run does not have. Name a run instead."
-            )
-        return board[0].runs[0]
+        key = f"{last.select}_{last.metric}"
+        found = leaderboards(finished, last.metric, last.select)
+        fields = [each for each in found if last.scored_on in each[0].scored_on]
+        ranked = max(fields, key=lambda each: any(last in candidate.runs for candidate in each), default=None)
+        if ranked is None or (len(ranked) > 1 and not ranked[0].has(key)):
+            raise SentilabError(f"`best` goes by {key}, which the last run does not have. Name a run instead.")
+        best = ranked[0].runs[0]
+        self._say(f"best is {best.name} ({best.id[:8]}), by {key}")
+        return best
 
 
 def _only_match(reference: str, found: list[RunRecord], location: Location) -> RunRecord:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sentilab.artifacts import names
 from sentilab.config.study import Study
 from sentilab.tracking import records
-from sentilab.tracking.connection import HOME, artifact_home, connect, import_mlflow, local_path
+from sentilab.tracking.connection import HOME, artifact_home, connect, import_mlflow, local_path, store_errors
 from sentilab.tracking.location import Location, redact
 from sentilab.tracking.pyfunc import save_pyfunc
 from sentilab.tracking.records import RunRecord
@@ -118,6 +118,30 @@ class Writer(Store):
         self.client.log_batch(run_id, metrics, tags=[RunTag(key, value) for key, value in end.tags.items()])
         self._end(run_id, "FINISHED")
         return self._keep_one(run_id, end.tags[records.FINGERPRINT])
+
+    def add(
+        self, like: RunRecord, name: str, params: Mapping[str, str], metrics: Mapping[str, float], folder: Path
+    ) -> RunRecord:
+        """Log an outside model's files and scores as a finished run on the data and folds of `like`."""
+        dataset = self.read(like, names.DATASET, lambda path: json.loads(path.read_bytes()))
+        shutil.copy(self.file(like, names.DATASET), folder)
+        data = (records.DATASET, records.DATA_HASH, records.SOURCE_HASH, records.FOLDS_HASH)
+        tags = {key: like.tags[key] for key in data if key in like.tags} | {
+            records.FINGERPRINT: os.urandom(16).hex(),
+            records.OUTSIDE: "true",
+            records.METHOD: name,
+            records.HAS_MODEL: "false",
+            records.CONVERGED: "true",
+            records.FORMAT: str(records.RUN_FORMAT),
+            records.OWNER: owner(os.getpid()),
+        }
+        shared = {
+            key: value for key, value in like.params.items() if key.partition(".")[0] in ("dataset", "cv", "seed")
+        }
+        own = {"model": name, "tokenizer": "none", "vectorizer": "none", "metric": like.metric, "select": like.select}
+        with store_errors(self.location):
+            run_id, _ = self.start(RunStart(name, shared | own | dict(params), tags, dataset))
+            return self.finish(run_id, RunEnd(metrics, {}, tags, folder))
 
     def fail(self, run_id: str, message: str, details: str) -> None:
         self.client.set_tag(run_id, records.ERROR, redact(message)[:5000])
