@@ -22,7 +22,7 @@ def sides(splits):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_texts_and_groups_stay_on_one_side_and_parts_are_stratified(seed):
+def test_texts_and_groups_stay_on_one_side_and_folds_are_stratified(seed):
     random = np.random.default_rng(seed)
     texts = random.integers([900, 20_000][seed % 2], size=600)
     columns = {"group": random.integers(150, size=600)} if seed % 4 > 1 else {}
@@ -36,8 +36,10 @@ def test_texts_and_groups_stay_on_one_side_and_parts_are_stratified(seed):
     assert list(splits.folds[0].held) != list(splits.folds[5].held)
     used = np.concatenate([splits.train, splits.dev, splits.test])
     assert len(used) + summarise(corpus, splits)["unused"] == 600
-    shares = np.bincount(corpus.labels[splits.test]) / np.bincount(corpus.labels[used])
-    np.testing.assert_allclose(shares, 0.2, atol=0.05)
+    assert len(splits.test) / len(used) == pytest.approx(0.2, abs=0.02)
+    for fold in splits.folds:
+        shares = np.bincount(corpus.labels[fold.held]) / np.bincount(corpus.labels[splits.train])
+        np.testing.assert_allclose(shares, 0.2, atol=0.08)
 
 
 def test_a_phrase_in_every_group_does_not_tie_them_all_together():
@@ -75,14 +77,26 @@ def test_own_parts_and_folds_are_kept_and_their_overlap_is_counted():
     assert summarise(corpus, splits)["train_test_overlap"] == 2
 
 
-@pytest.mark.parametrize(
-    ("texts", "labels", "message"),
-    [
-        (range(41), ["a", "b"] * 20 + ["odd"], r"'odd' \(1 row\).*dataset.exclude=\[odd\]"),
-        (range(44), ["a", "b"] * 20 + ["c"] * 4, "cv.folds=3"),
-        ([*range(40), *[99] * 10], ["a", "b"] * 20 + ["c"] * 10, "'c'"),
-    ],
-)
-def test_small_classes_get_the_cause_and_a_remedy(texts, labels, message):
-    with pytest.raises(SentilabError, match=message):
-        make_splits(corpus_of(texts, labels), CvConfig(folds=5), 0)
+@pytest.mark.parametrize("group_duplicates", [True, False])
+def test_a_long_tail_is_trained_on_and_reported_in_one_line(group_duplicates):
+    sizes = np.maximum(1, 2000 // np.arange(1, 1501))
+    labels = np.arange(1500).repeat(sizes)
+    corpus = corpus_of(range(len(labels)), [f"c{label}" for label in labels])
+    splits = make_splits(corpus, CvConfig(folds=5, group_duplicates=group_duplicates), 0)
+    trained, tested = (np.bincount(labels[rows], minlength=1500) for rows in (splits.final_fit, splits.test))
+    assert trained.min() == 1
+    assert tested[sizes >= 5].min() >= 1
+    held = np.array([np.bincount(labels[fold.held], minlength=1500) for fold in splits.folds])
+    assert np.ptp(held, axis=0).max() == 1
+    assert np.ptp(held.sum(axis=1)) <= 5
+    summary = summarise(corpus, splits)
+    assert summary["small_classes"] == {f"c{label}": size for label, size in enumerate(trained) if size < 5}
+    (note,) = summary["notes"]
+    assert f"{np.count_nonzero(trained < 5):,} classes" in note
+    assert len(note) < 200
+
+
+def test_a_fit_of_one_class_is_refused_with_the_cause():
+    corpus = corpus_of([*range(40), *[99] * 10], ["a"] * 40 + ["c"] * 10)
+    with pytest.raises(SentilabError, match=r"only the class 'a'.*'c'.*copies of one text"):
+        make_splits(corpus, CvConfig(folds=5), 0)

@@ -10,15 +10,18 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class CvConfig(Settings):
-    """How rows are dealt into parts and folds. With neither `folds` nor `validation_size` there are no folds."""
+    """How rows are split into parts and folds. With neither `folds` nor `validation_size` there are no folds."""
 
     folds: Annotated[int, Field(ge=2)] | None = None
     validation_size: Annotated[float, Field(gt=0, lt=1)] | None = None
     repeats: PositiveInt = 1
+    by_time: bool = False
     dev_size: Share = 0
     test_size: Share = 0.2
     train_size: int | float | None = None
-    group_duplicates: bool = True
+    shots: PositiveInt | None = None
+    train_slice: str | None = None
+    group_duplicates: Literal[True, "exact", False] = True
     refit: Literal["train", "all"] = "train"
 
     @property
@@ -34,8 +37,16 @@ class CvConfig(Settings):
             return float(value)
         raise ValueError("give a number of rows, such as 500, or a share up to 1.0")
 
+    @field_validator("train_slice", mode="before")
+    @classmethod
+    def _as_written(cls, value: Any) -> Any:
+        """Hydra reads 2024 as a number and true as a flag, while a slice's values are text."""
+        return str(value).lower() if isinstance(value, int | float) else value
+
     @model_validator(mode="after")
     def _rows_are_left(self) -> Self:
         if self.dev_size + self.test_size >= 1:
             raise ValueError("dev_size and test_size together leave no rows to train on")
+        if self.shots and self.train_size:
+            raise ValueError("shots and train_size both say how many rows to fit on; give one of them")
         return self

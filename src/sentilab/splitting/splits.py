@@ -6,32 +6,48 @@ from functools import cached_property
 
 import numpy as np
 
+from sentilab.arrays import Integers
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
-from sentilab.data.wording import exclusion
+from sentilab.data.wording import counted, listed
 from sentilab.errors import SentilabError
-from sentilab.splitting.stratified import Dealer, InnerSplitter, Rows, bound_groups, thin
+from sentilab.splitting.base import InnerSplitter, Pair, Role, Splitter
+from sentilab.splitting.given import GivenFolds
+from sentilab.splitting.groups import join_groups
+from sentilab.splitting.hashed import HashSplitter
+from sentilab.splitting.stock import StockSplitter
+from sentilab.splitting.stratified import StratifiedSplitter
+from sentilab.splitting.temporal import TimeSplitter
+from sentilab.splitting.thinning import thin
+
+SPLITTERS: tuple[type[Splitter], ...] = (TimeSplitter, GivenFolds, StockSplitter, HashSplitter, StratifiedSplitter)
+"""Each role goes to the first that is suited to it."""
 
 
 @dataclass(frozen=True)
 class Fold:
     repeat: int
     number: int
-    fit: Rows
-    held: Rows
+    fit: Integers
+    held: Integers
 
 
 @dataclass(frozen=True)
 class Splits:
-    train: Rows
-    dev: Rows
-    test: Rows
-    final_fit: Rows
-    """The training part, thinned by `train_size`."""
+    train: Integers
+    dev: Integers
+    test: Integers
+    final_fit: Integers
+    """The training part, thinned by `train_slice`, `shots` and `train_size`."""
     folds: tuple[Fold, ...]
-    groups: Rows
+    groups: Integers
     """Rows with the same number were kept together."""
     inner: InnerSplitter
+    """See `Splitter.inner`."""
+    copies: Integers
+    """The same number for copies and near copies; for identical texts alone unless `group_duplicates` is true."""
+    cv: CvConfig
+    splitters: dict[Role, type[Splitter]]
 
     @cached_property
     def hash(self) -> str:
@@ -43,77 +59,73 @@ class Splits:
 
     @property
     def nbytes(self) -> int:
-        return self.groups.nbytes * (3 + len(self.folds))
+        return self.groups.nbytes * (4 + len(self.folds))
 
 
 def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
-    groups, usable = bound_groups(corpus.text_ids if cv.group_duplicates else None, corpus.groups, len(corpus))
-    labels = corpus.target.strata(corpus.labels)
-    dealer = Dealer(labels, groups if cv.group_duplicates or corpus.groups is not None else None, seed)
+    copies = corpus.text_ids
+    groups, usable = join_groups(copies if cv.group_duplicates else None, corpus.groups, len(corpus))
+    splitters = {role: kind for kind in reversed(SPLITTERS) for role in kind.roles(corpus, cv)}
+
+    def splitter(role: Role) -> Splitter:
+        return splitters[role](corpus, groups, seed)
+
+    def divide(rows: Integers, pair: Pair, option: str) -> tuple[Integers, Integers]:
+        if not all(map(len, pair)):
+            raise SentilabError(_empty_side(corpus, cv, groups, rows, option))
+        return rows[pair[0]], rows[pair[1]]
+
+    def fitted(rows: Integers) -> Integers:
+        return _with_two_classes(corpus, thin(rows, corpus, cv, seed), cv)
+
     parts = np.full(len(corpus), TRAIN) if corpus.parts is None else corpus.parts
     train, dev, test = np.flatnonzero((parts == TRAIN) & usable), *(np.flatnonzero(parts == p) for p in (DEV, TEST))
-    _check_class_sizes(corpus, train, cv, least=2)
     pool = len(train)
     if not len(test) and cv.test_size:
-        train, test = dealer.take(train, cv.test_size, "cv.test_size")
+        train, test = divide(train, splitter("parts").hold_out(train, cv.test_size), "test_size")
     if not len(dev) and cv.dev_size:
-        train, dev = dealer.take(train, cv.dev_size * pool / len(train), "cv.dev_size")
+        train, dev = divide(train, splitter("parts").hold_out(train, cv.dev_size * pool / len(train)), "dev_size")
     if not (cv.validates or len(dev) or len(test)):
         raise SentilabError("cv=none with cv.test_size=0 scores nothing. Choose cv=kfold, or set cv.test_size.")
-    _check_class_sizes(corpus, train, cv, least=cv.folds if cv.folds and corpus.folds is None else 1)
-
-    def fitted(rows: Rows) -> Rows:
-        _check_every_class(corpus, rows)
-        return thin(np.sort(rows), corpus.labels, cv.train_size, seed)
-
-    folds = tuple(
-        Fold(repeat, number, fitted(np.setdiff1d(train, held, assume_unique=True)), np.sort(held))
-        for repeat, helds in enumerate(_held_rows(corpus, train, cv, dealer))
-        for number, held in enumerate(helds)
-    )
+    final_fit, validator, folds = fitted(train), splitter("validation"), []
+    for repeat in range(cv.repeats):
+        pairs = validator.folds(train, cv.folds, repeat) if cv.folds else []
+        if cv.validation_size and not cv.folds:
+            pairs = [validator.hold_out(train, cv.validation_size, repeat)]
+        for number, pair in enumerate(pairs):
+            fit, held = divide(train, pair, "folds" if cv.folds else "validation_size")
+            folds.append(Fold(repeat, number, fitted(fit), np.sort(held)))
+    inner = splitter("inner").inner
     return Splits(
-        np.sort(train), np.sort(dev), np.sort(test), fitted(train), folds, groups, InnerSplitter(labels, groups, seed)
+        np.sort(train), np.sort(dev), np.sort(test), final_fit, tuple(folds), groups, inner, copies, cv, splitters
     )
 
 
-def _held_rows(corpus: Corpus, train: Rows, cv: CvConfig, dealer: Dealer) -> list[list[Rows]]:
-    if cv.folds and corpus.folds is not None:
-        given = corpus.folds[train]
-        if cv.repeats > 1 or len(np.unique(given)) < 2:
-            raise SentilabError("dataset.fold needs two folds or more, and they cannot be repeated. Use cv=kfold.")
-        return [[train[given == number] for number in np.unique(given)]]
-    if cv.folds:
-        return dealer.folds(train, cv.folds, cv.repeats)
-    if cv.validation_size:
-        return [
-            [dealer.take(train, cv.validation_size, "cv.validation_size", repeat)[1]] for repeat in range(cv.repeats)
-        ]
-    return []
+def _empty_side(corpus: Corpus, cv: CvConfig, groups: Integers, rows: Integers, option: str) -> str:
+    facts, remedies = [], ["Lower cv.folds" if option == "folds" else "Choose a share nearer 0.5", "add rows"]
+    if (count := len(np.unique(groups[rows]))) < len(rows):
+        facts.append(f"form {counted(count, 'group')} (copies, or by dataset.group)")
+        if cv.group_duplicates is True:
+            remedies.append("keep only identical texts together with cv.group_duplicates=exact")
+    if corpus.times is not None:
+        facts.append(f"have {counted(len(np.unique(corpus.times[rows])), 'distinct time')}")
+    which = f", which {' and '.join(facts)}" if facts else ""
+    return (
+        f"cv.{option}={getattr(cv, option)} leaves one side of a split without any of the {len(rows):,} rows{which}. "
+        f"{', or '.join(remedies)}."
+    )
 
 
-def _check_class_sizes(corpus: Corpus, train: Rows, cv: CvConfig, least: int) -> None:
-    in_train = np.bincount(corpus.labels[train], minlength=len(corpus.classes))
-    small = np.flatnonzero(in_train < least)
-    if not len(small):
-        return
-    totals = np.bincount(corpus.labels)
-    listed = ", ".join(f"{corpus.classes[c]!r} ({totals[c]} row{'s' * int(totals[c] != 1)})" for c in small[:10])
-    more = f" and {len(small) - 10} more" if len(small) > 10 else ""
-    remedies = []
-    if len(corpus.classes) - len(small) >= 2 and not more:
-        remedies.append(f"leave out with {exclusion([corpus.classes[c] for c in small])}")
-    if cv.folds and in_train.min() >= 2:
-        remedies.append(f"use cv.folds={in_train.min()}")
-    remedies.append("merge classes with dataset.label_map (scores: dataset.negative_below and dataset.positive_above)")
-    need = f"{cv.folds} folds need {cv.folds} training rows of each class" if cv.folds else "Each class needs 2 rows"
-    raise SentilabError(f"{need}, and these have too few: {listed}{more}. To go on, {'; or '.join(remedies)}.")
-
-
-def _check_every_class(corpus: Corpus, rows: Rows) -> None:
-    missing = np.flatnonzero(np.bincount(corpus.labels[rows], minlength=len(corpus.classes)) == 0)
-    if len(missing):
-        label = corpus.classes[missing[0]]
+def _with_two_classes(corpus: Corpus, rows: Integers, cv: CvConfig) -> Integers:
+    sizes = corpus.target.sizes(corpus.labels[rows])
+    if corpus.target.exclusive and np.count_nonzero(sizes) < 2:
+        lacking = listed([name for name, size in zip(corpus.classes, sizes, strict=True) if not size])
+        causes = ["too few", "copies of one text"]
+        causes += ["in one group or fold"] * (corpus.groups is not None or corpus.folds is not None)
+        causes += ["all later in time"] * (corpus.times is not None)
+        causes += ["outside cv.train_slice"] * (cv.train_slice is not None)
         raise SentilabError(
-            f"All training rows of the class {label!r} are copies of one text, or share one group or fold, so a "
-            f"fold has none to learn from. Add rows, or leave it out with {exclusion([label])}."
+            f"A fit would have only the class {corpus.classes[sizes.argmax()]!r} to learn from, as the rows of "
+            f"{lacking} are {', or '.join(causes)}. Add such rows, or fit once with cv=none."
         )
+    return rows

@@ -1,37 +1,125 @@
 """What a run records and shows about its data."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from sentilab.data.corpus import Corpus
+from sentilab.arrays import Flags, Integers
+from sentilab.data.corpus import DEV, TEST, Corpus
+from sentilab.data.wording import counted, listed
+from sentilab.splitting.groups import first_rows
 from sentilab.splitting.splits import Splits
+from sentilab.targets import Labels, Target
+
+_COUNTED_NOTES = {
+    "train_test_overlap": "test rows overlap train (copies of its texts), which flatters the test score",
+    "train_dev_overlap": "dev rows overlap train (copies of its texts), which flatters the dev score",
+    "fold_overlap": "held-out rows have a copy in their fold's training rows, which flatters the validation score",
+    "train_test_group_overlap": "test rows share a group with train",
+    "conflicting_copies": "rows are copies whose labels disagree; `sentilab audit last` lists them",
+}
 
 
 def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:
-    texts = corpus.text_ids
+    """The content of dataset.json."""
+    target, copies = corpus.target, splits.copies
     parts = {"train": splits.train, "dev": splits.dev, "test": splits.test}
 
-    def overlap(held: Any, fit: Any) -> int:
-        return int(np.isin(texts[held], texts[fit], kind="table").sum())
+    def overlap(held: Integers, fit: Integers, numbers: Integers | None = copies) -> int:
+        return 0 if numbers is None else int(np.isin(numbers[held], numbers[fit]).sum())
 
-    def shared_groups(held: Any) -> int:
-        return 0 if corpus.groups is None else int(np.isin(corpus.groups[held], corpus.groups[splits.train]).sum())
+    def lacking(rows: Integers) -> list[str]:
+        return [target.classes[c] for c in np.flatnonzero(target.sizes(corpus.labels[rows]) == 0)]
 
-    return {
+    summary = {
         "name": corpus.name,
         "source": corpus.source,
+        "files": list(corpus.files),
         "reading": dict(corpus.reading),
+        "text_columns": list(corpus.text_columns),
         "rows": len(corpus),
-        "labels": dict(zip(corpus.classes, np.bincount(corpus.labels).tolist(), strict=True)),
+        "target": target.describe(),
+        "labels": dict(zip(corpus.classes, target.sizes(corpus.labels).tolist(), strict=True)),
         "dropped": dict(corpus.dropped),
-        "duplicates": len(corpus) - int(texts.max() + 1),
+        "duplicates": len(corpus) - int(copies.max() + 1),
+        "conflicting_copies": int(are_conflicting(copies, target, corpus.labels).sum()),
         "parts": {part: len(rows) for part, rows in parts.items()},
         "unused": len(corpus) - sum(map(len, parts.values())),
+        "small_classes": _small_classes(corpus, splits),
+        "missing_classes": {part: names for part, rows in parts.items() if len(rows) and (names := lacking(rows))},
         "train_test_overlap": overlap(splits.test, splits.train),
         "train_dev_overlap": overlap(splits.dev, splits.train),
         "fold_overlap": sum(overlap(fold.held, fold.fit) for fold in splits.folds if fold.repeat == 0),
-        "train_test_group_overlap": shared_groups(splits.test),
+        "train_test_group_overlap": overlap(splits.test, splits.train, corpus.groups),
+        "validation": _validation(corpus, splits),
         "hash": corpus.content_hash,
         "source_hash": corpus.source_hash or corpus.content_hash,
     }
+    return summary | {"notes": list(_notes(summary, corpus, splits))}
+
+
+def are_conflicting(copies: Integers, target: Target, labels: Labels) -> Flags:
+    """Which rows have a copy with other labels."""
+    return np.isin(copies, copies[~target.is_right(labels, labels[first_rows(copies)])])
+
+
+def _small_classes(corpus: Corpus, splits: Splits) -> dict[str, int]:
+    """The training rows of each class that has too few, counting a group as one, to be in every fold."""
+    places, classes = corpus.target.entries(corpus.labels[splits.train])
+    n_classes, n_folds = len(corpus.classes), sum(fold.repeat == 0 for fold in splits.folds)
+    distinct = np.unique(splits.groups[splits.train[places]] * n_classes + classes) % n_classes
+    sizes, apart = np.bincount(classes, minlength=n_classes), np.bincount(distinct, minlength=n_classes)
+    return {corpus.classes[c]: int(sizes[c]) for c in np.flatnonzero((apart > 0) & (apart < n_folds))}
+
+
+def _validation(corpus: Corpus, splits: Splits) -> dict[str, Any]:
+    cv, splitter = splits.cv, splits.splitters["validation"]
+    times = f", repeated {cv.repeats} times" if cv.repeats > 1 else ""
+    if cv.folds:
+        how = splitter.cross_validation.format(len(splits.folds) // cv.repeats)
+        kind, sentences = splitter.kind, [f"Models were validated within the training part by {how}{times}."]
+    elif cv.validation_size:
+        share = f"{cv.validation_size:.0%} of the training part"
+        kind, sentences = "holdout", [f"Models were validated on {share}, which was {splitter.held_out}{times}."]
+    else:
+        kind, sentences = "none", ["Each model was fitted once on the training part, without cross-validation."]
+    # The splits that were made here, and so kept groups whole.
+    made = ["folds" if cv.folds else "validation split"] * (cv.validates and splitter.keeps_groups)
+    is_all_made = len(made) == cv.validates
+    for name, number, rows in (("dev", DEV, splits.dev), ("test", TEST, splits.test)):
+        if corpus.parts is not None and (corpus.parts == number).any():
+            sentences.append(f"The {name} part was the data's own.")
+            is_all_made = False
+        elif len(rows):
+            sentences.append(f"The {name} part was {splits.splitters['parts'].held_out}.")
+            made.append(f"{name} part")
+    together = {True: ["copies and near copies"], "exact": ["identical texts"], False: []}[cv.group_duplicates]
+    together += ["rows of one group"] * (corpus.groups is not None)
+    if together and made:
+        where = "any split" if is_all_made else "the " + " or the ".join(made)
+        sentences.append(f"{', and '.join(together).capitalize()} were not fitted and scored across {where}.")
+    return {"kind": kind, "description": " ".join(sentences), "is_resampled": splitter.is_resampled}
+
+
+def _notes(summary: dict[str, Any], corpus: Corpus, splits: Splits) -> Iterator[str]:
+    yield from (f"{summary[key]:,} {words}" for key, words in _COUNTED_NOTES.items() if summary[key])
+    if summary["unused"]:
+        why = "they repeat a text of another group, and would tie the groups together"
+        if corpus.times is not None:
+            why = "they are late enough to be scored, but share a text or a group with other rows"
+        yield f"{summary['unused']:,} rows are not used: {why}"
+    if small := list(summary["small_classes"]):
+        yield f"too few distinct rows for every fold, so trained on and scored where possible: {_classes(small)}"
+    for part, names in summary["missing_classes"].items():
+        if unnamed := [name for name in names if name not in summary["small_classes"]]:
+            yield f"the {part} part has no row of {_classes(unnamed)}"
+    if corpus.times is not None:
+        if splits.folds and splits.splitters["validation"].is_resampled:
+            yield "the folds mix earlier and later rows; cv=time fits only on earlier ones"
+        if early := np.count_nonzero(corpus.times[splits.test] < corpus.times[splits.train].max()):
+            yield f"the data's own test part has {counted(early, 'row')} from before the last training row"
+
+
+def _classes(names: list[str]) -> str:
+    return f"the class {listed(names)}" if len(names) == 1 else f"{len(names):,} classes ({listed(names, 5)})"

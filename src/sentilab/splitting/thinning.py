@@ -1,0 +1,46 @@
+"""Fit on fewer rows. What is scored stays the same, so such runs can be paired."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sentilab.arrays import Integers
+from sentilab.config.cv import CvConfig
+from sentilab.data.corpus import Corpus
+from sentilab.data.wording import listed
+from sentilab.errors import SentilabError
+
+
+def thin(rows: Integers, corpus: Corpus, cv: CvConfig, seed: int) -> Integers:
+    """Sorted. A sample lies within any larger sample of the same seed."""
+    rows = np.sort(rows)
+    if cv.train_slice is not None:
+        rows = _in_slice(rows, corpus, cv.train_slice)
+    if cv.shots is None and cv.train_size is None:
+        return rows
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    if cv.shots is not None:
+        places, classes = corpus.target.entries(corpus.labels[shuffled])
+        return np.unique(shuffled[places[_ranks(classes) < cv.shots]])
+    assert cv.train_size is not None
+    strata = corpus.target.strata(corpus.labels[shuffled])
+    quantiles = _ranks(strata) / np.bincount(strata)[strata]
+    wanted = cv.train_size if isinstance(cv.train_size, int) else round(cv.train_size * len(rows))
+    # However few are asked for, each class keeps a row.
+    return np.sort(shuffled[np.argsort(quantiles, kind="stable")[: max(wanted, np.count_nonzero(quantiles == 0))]])
+
+
+def _ranks(values: Integers) -> Integers:
+    """How many equal values come before each."""
+    counts = np.bincount(values)
+    return np.asarray(np.argsort(np.argsort(values, kind="stable")) - (counts.cumsum() - counts)[values])
+
+
+def _in_slice(rows: Integers, corpus: Corpus, value: str) -> Integers:
+    if corpus.slices is None:
+        raise SentilabError("cv.train_slice chooses among the values of a column. Name it: dataset.slice=NAME.")
+    slices = corpus.slices.take(rows)
+    chosen = rows[np.asarray(pc.equal(slices, value).fill_null(False))]
+    if not len(chosen):
+        known = listed(sorted(slices.drop_null().unique().to_pylist()))
+        raise SentilabError(f"cv.train_slice={value}: none of the rows to fit on has this value. They have {known}.")
+    return chosen
