@@ -6,11 +6,16 @@ test_path: null
 
 # Columns, by name or by number from 0
 text: null       # one column, or several to join: [title,body]
-label: null
+label: null      # one column, or a 0/1 column for each label: [toxic,insult]
 id: null         # copied into the predictions
 group: null      # rows that share a value stay on one side of every split
 fold: null       # each training row's own fold
-split: null      # train, dev or test
+split: null      # says train, dev or test; false: use no such column
+time: null       # dates, or numbers that rise with time
+slice: null      # each of its values is scored on its own
+
+label_separator: null  # between the labels in a cell; false: every cell is one label
+date_order: null       # dmy, mdy or ymd
 
 sheet: null      # of a workbook, by name or by number from 0
 encoding: null   # utf-8, cp1252, utf-16...

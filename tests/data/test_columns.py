@@ -23,7 +23,7 @@ CLEAR = {
         "b": TEXTS,
         "c": LABELS,
     },
-    "a split is no label": {"a": TEXTS, "split": ["train", "test"] * 6, "b": LABELS},
+    "a split is no label": {"a": TEXTS, "split": ["train"] * 10 + ["test"] * 2, "b": LABELS},
 }
 UNCLEAR = {
     "dataset.text=premise or dataset.text=claim": {"premise": TEXTS, "claim": OTHER, "label": LABELS},
@@ -82,7 +82,7 @@ def test_ids_groups_and_folds_follow_their_rows():
     assert len(set(corpus.groups)) == 4
     assert corpus.folds.tolist() == [1, 0, 0, 1, -1]
     assert corpus.parts.tolist() == [TRAIN] * 4 + [TEST]
-    assert "a value in every training row" in refusal(frame=frame, fold="k")
+    assert "a value in every training row" in refusal(frame=frame, fold="k", split=False)
     assert "'ann', 'bob'" in refusal(frame=frame, split="user")
 
 

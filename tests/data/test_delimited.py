@@ -19,7 +19,7 @@ SAME_AS_CLEAN = {
     "CR CR LF line ends": CLEAN.replace("\n", "\r\r\n"),
     "mixed line ends": CLEAN.replace("good\n", "good\r") + " \n",
     "no last line end": CLEAN.rstrip(),
-    "blank lines": "\n\n" + CLEAN.replace("good\n", "good\n  \n\n,\n"),
+    "blank lines": "\n\n" + CLEAN.replace("good\n", "good\n  \n\n") + ",\n",
     "title": "Shop feedback, spring, all branches\n\n" + CLEAN,
     "comments": "# exported by a scraper\n# version 2\n" + CLEAN,
     "export details": "Exported by,Ann\nShop,North\n\nMeinung,Urteil\n" + as_lines(),

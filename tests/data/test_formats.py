@@ -53,14 +53,6 @@ def test_a_text_that_starts_with_a_bracket_is_not_json(save):
     assert pairs(load(save(as_lines(rows)))) == rows
 
 
-@pytest.mark.parametrize(
-    "content",
-    ['{"text": "a b", "label": ["x"]}\n{"text": "c d", "label": ["x", "y"]}', "__label__x a\n__label__x __label__y b"],
-)
-def test_several_labels_are_refused(save, content):
-    assert " 2 of " in refusal(save(content, "reviews.txt"))
-
-
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

@@ -1,15 +1,19 @@
 """The options of the `dataset` group."""
 
 import codecs
+import os
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, field_serializer, field_validator, model_validator
 
 from sentilab.config.base import Settings
 
 Scalar = str | int | float | bool | None
 
+ROLES = ("text", "label", "id", "group", "fold", "split", "time", "slice")
 DELIMITER_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
@@ -24,6 +28,11 @@ def _as_column(value: object) -> object:
     return value if type(value) is int else _as_text(value)
 
 
+def _as_label(value: object) -> object:
+    """A fraction stays a number, since it may have been typed as 1.1 or as 1.10, which are two labels."""
+    return value if isinstance(value, float) and value % 1 else _as_text(value)
+
+
 def _as_tuple(value: object) -> object:
     if value is None:
         return ()
@@ -31,6 +40,7 @@ def _as_tuple(value: object) -> object:
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
+Label = Annotated[str | float, BeforeValidator(_as_label)]
 Column = Annotated[str | int, BeforeValidator(_as_column)]
 """A column's name, or its 0-based number."""
 
@@ -80,25 +90,42 @@ class DatasetConfig(FileOptions):
     args: tuple[tuple[str, Scalar], ...] = ()
     """Keyword arguments of the target."""
 
+    name: Text | None = None
     path: Text | None = None
     dev_path: Text | None = None
     test_path: Text | None = None
 
     text: Annotated[tuple[Column, ...], BeforeValidator(_as_tuple)] = ()
-    label: Column | None = None
+    label: Column | tuple[Column, ...] | None = None
     id: Column | None = None
     group: Column | None = None
     fold: Column | None = None
-    split: Column | None = None
+    split: StrictBool | Column | None = Field(default=None, union_mode="left_to_right")
+    """False: no column, even if one says train and test."""
+    time: Column | None = None
+    slice: Column | None = None
+
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    label_separator: str | Literal[False] | None = None
+    """What stands between the labels in a cell. False: every cell is one label."""
 
     negative_below: float | None = None
     positive_above: float | None = None
     label_map: tuple[tuple[Text, Text | None], ...] = ()
-    exclude: Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)] = ()
+    exclude: Annotated[tuple[Label, ...], BeforeValidator(_as_tuple)] = ()
+    order: Annotated[tuple[Text, ...], BeforeValidator(_as_tuple)] = ()
     keep_empty: bool = False
     max_length: int | None = Field(default=None, ge=1)
     balance: bool = False
     sample: int | float | None = None
+
+    def display_name(self, choice: str) -> str:
+        """`name`, else that of the chosen config, else the file's, or its folder's if the file is called train."""
+        if self.name or choice != "file" or not self.path:
+            return self.name or choice
+        path = Path(os.path.normpath(Path(self.path).expanduser().absolute()))
+        is_train = re.fullmatch(r"(?i)train(ing)?(-\d+-of-\d+\S*)?(\.\w+)*", path.name)
+        return (is_train and path.parent.name) or path.name
 
     @property
     def is_random(self) -> bool:
@@ -113,8 +140,14 @@ class DatasetConfig(FileOptions):
     @property
     def column_names(self) -> list[str]:
         """The columns that were given by name, which a file's header must hold."""
-        columns = (*self.text, self.label, self.id, self.group, self.fold, self.split)
-        return [column for column in columns if isinstance(column, str)]
+        return [column for columns in self.roles.values() for column in columns if isinstance(column, str)]
+
+    @property
+    def roles(self) -> dict[str, tuple[str | int, ...]]:
+        """The columns that were given, by their role."""
+        given = {role: getattr(self, role) for role in ROLES}
+        columns = {role: value if isinstance(value, tuple) else (value,) for role, value in given.items()}
+        return {role: each for role, each in columns.items() if each and not isinstance(each[0], bool | None)}
 
     @field_validator("args", mode="before")
     @classmethod
@@ -151,6 +184,6 @@ class DatasetConfig(FileOptions):
         low, high = self.negative_below, self.positive_above
         if low is not None and high is not None and low > high:
             raise ValueError(f"dataset.negative_below ({low:g}) must not exceed dataset.positive_above ({high:g})")
-        if self.split is not None and (self.test_path or self.dev_path):
+        if "split" in self.roles and (self.test_path or self.dev_path):
             raise ValueError("give either dataset.split or dataset.test_path and dataset.dev_path, not both")
         return self

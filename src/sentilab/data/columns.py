@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentilab.data.names import LABEL_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key
+from sentilab.data.names import LABEL_NAMES, PART_NAMES, SPLIT_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key
 from sentilab.data.strings import as_strings
-from sentilab.data.table import Table
+from sentilab.data.table import SourceTable
 from sentilab.data.wording import shown, typable
 from sentilab.errors import SentilabError
 
@@ -58,7 +58,7 @@ class _Profile:
 class Columns:
     """A table's columns, each known by its number."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: SourceTable) -> None:
         self.table = table
         self.names: list[str] = table.data.column_names
         self._profiles: dict[int, _Profile] = {}
@@ -103,6 +103,18 @@ class Columns:
         if len(found) != 1:
             raise self._unclear("label", sorted(found or free, key=lambda number: self._profile(number).distinct))
         return found[0]
+
+    def find_split(self, taken: Sequence[int]) -> int | None:
+        """A column that says train, dev or test, whatever it is called."""
+        for number, name in enumerate(self.names):
+            if number in taken or last_word(name) in frozenset().union(*TEXT_NAMES[:1], *LABEL_NAMES):
+                continue
+            words = [value.casefold() for value in self._profile(number).values]
+            if last_word(name) in SPLIT_NAMES and {"train", "training"} & set(words):
+                return number
+            if {"train"} < set(words) <= PART_NAMES.keys():
+                return number
+        return None
 
     def listing(self) -> str:
         """Each column's number, name and first values."""

@@ -1,15 +1,17 @@
 """A labelled corpus: what every dataset becomes before it is split."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sentilab.data.spelling import label_value
 from sentilab.data.strings import raw_bytes
 from sentilab.targets import Labels, Target
 
@@ -21,7 +23,7 @@ class Corpus:
     """Usable rows in file order; the rows of a dev file and then of a test file follow."""
 
     name: str
-    """For people: a shipped dataset's name, or a file's name without its folder."""
+    """For people: what tables and the UI call the data."""
     source: str
     """The path or origin that was read."""
     texts: pa.ChunkedArray
@@ -29,7 +31,7 @@ class Corpus:
     target: Target
     labels: Labels
     source_rows: NDArray[np.int64]
-    """Each row's 0-based place among its file's data rows, before any drop or sampling."""
+    """Each row's 0-based place among its file's data rows, empty ones included."""
     parts: NDArray[np.int64] | None = None
     """TRAIN, DEV or TEST, where the data brings its own split."""
     ids: pa.LargeStringArray | None = None
@@ -60,7 +62,7 @@ class Corpus:
 
     @property
     def nbytes(self) -> int:
-        return int(self.texts.nbytes) + 48 * len(self)
+        return int(self.texts.nbytes + self.labels.nbytes) + 48 * len(self)
 
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
@@ -70,15 +72,30 @@ class Corpus:
     @cached_property
     def content_hash(self) -> str:
         """Covers everything that a run's results or artifacts take from the data, and not where it was stored."""
+        labels = self.labels if self.target.exclusive else np.column_stack(self.target.entries(self.labels))
+        always = (self.texts, self.ids, labels, self.source_rows, self.parts, self.groups, self.folds)
         digest = hashlib.sha256(repr(self.classes).encode())
-        for strings in (self.texts, self.ids):
+        for column in always:
             digest.update(b"|")
-            if strings is not None:
-                digest.update(np.asarray(pc.binary_length(strings)).astype("<i8").tobytes())
-                for piece in raw_bytes(
-                    strings if isinstance(strings, pa.ChunkedArray) else pa.chunked_array([strings])
-                ):
-                    digest.update(piece.data)
-        for numbers in (self.labels, self.source_rows, self.parts, self.groups, self.folds):
-            digest.update(b"|" if numbers is None else b"|" + numbers.astype("<i8").tobytes())
+            for piece in _pieces(column):
+                digest.update(piece)
+        # These count only where they are, so that other data keeps the hash that its stored runs have.
+        for role, column in {b"time": self.times, b"slice": self.slices, b"order": self._given_order}.items():
+            for piece in _pieces(column):
+                digest.update(role)
+                digest.update(piece)
         return digest.hexdigest()[:32]
+
+    @property
+    def _given_order(self) -> NDArray[np.float64] | None:
+        """The classes' positions, unless their names already say them."""
+        positions = self.target.positions
+        return None if positions is None or [*map(label_value, self.classes)] == positions.tolist() else positions
+
+
+def _pieces(column: NDArray[Any] | pa.Array | pa.ChunkedArray | None) -> Iterator[bytes | memoryview]:
+    if isinstance(column, np.ndarray):
+        yield column.astype("<i8").tobytes()
+    elif column is not None:
+        yield from _pieces(np.asarray(pc.binary_length(column)))
+        yield from (piece.data for piece in raw_bytes(pa.chunked_array(getattr(column, "chunks", [column]))))

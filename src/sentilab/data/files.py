@@ -16,7 +16,7 @@ from sentilab.data.formats.json_records import is_json, read_json
 from sentilab.data.formats.parquet import read_parquet
 from sentilab.data.limits import check_size
 from sentilab.data.names import KNOWN_NAMES, last_word
-from sentilab.data.table import Table
+from sentilab.data.table import SourceTable
 from sentilab.errors import SentilabError
 
 _PARQUET = b"PAR1"
@@ -32,21 +32,23 @@ _OTHER_FORMATS = {
 }
 
 
-def read_files(config: DatasetConfig) -> Table:
+def read_files(config: DatasetConfig) -> SourceTable:
     """The loader of `dataset=file`."""
     if not config.path:
         raise SentilabError("dataset=file needs a file or folder, as in dataset.path=reviews.csv.")
     return read_file(config.path, config, config.column_names)
 
 
-def read_file(path: str | Path, options: FileOptions, named: Sequence[str] = (), *, labelled: bool = True) -> Table:
+def read_file(
+    path: str | Path, options: FileOptions, named: Sequence[str] = (), *, labelled: bool = True
+) -> SourceTable:
     """Read any supported file or folder. `named` are column names that the user gave, which mark the header."""
     if "://" in str(path):
         raise SentilabError(f"{path} is an address. Download the file, and give its path.")
     path, named = Path(path).expanduser(), [name for name in named if not name.lstrip("-").isdecimal()]
     try:
         if path.is_dir():
-            return read_folder(path, options.encoding, labelled)
+            return replace(read_folder(path, options.encoding, labelled), files=(path,))
         if not path.is_file():
             raise SentilabError(_not_found(path))
         table = _read_content(path, options, named, labelled)
@@ -54,7 +56,7 @@ def read_file(path: str | Path, options: FileOptions, named: Sequence[str] = (),
         raise SentilabError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
     if options.sheet is not None and "sheet" not in table.reading:
         raise SentilabError(f"dataset.sheet is set, but {path} is not a workbook. Leave the option out.")
-    return table
+    return replace(table, files=(path,))
 
 
 def _not_found(path: Path) -> str:
@@ -67,7 +69,7 @@ def _not_found(path: Path) -> str:
     )
 
 
-def _read_content(path: Path, options: FileOptions, named: Sequence[str], labelled: bool) -> Table:
+def _read_content(path: Path, options: FileOptions, named: Sequence[str], labelled: bool) -> SourceTable:
     source, size = str(path), path.stat().st_size
     check_size(source, size)
     with path.open("rb") as file:
@@ -104,7 +106,7 @@ def _tidied(data: Content) -> Content:
 
 def _read_text(
     data: Content, suffix: str, options: FileOptions, named: Sequence[str], source: str, labelled: bool
-) -> Table:
+) -> SourceTable:
     if not re.search(rb"\S", data):
         raise SentilabError(f"{source} is empty. Check that the export or download finished.")
     if options.delimiter is None:

@@ -1,82 +1,130 @@
-"""Cells become classes: spellings are merged, scores cut at thresholds, and labels renamed or left out."""
+"""Cells become labels: spellings are merged, scores cut at thresholds, and classes renamed, left out or ordered."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from sentilab.config.dataset import DatasetConfig
+from sentilab.arrays import Flags
+from sentilab.config.dataset import DELIMITER_NAMES, DatasetConfig
+from sentilab.data.label_cells import NO_LABELS, SEPARATORS, label_cells, split_at, split_cells
 from sentilab.data.limits import MAX_CLASSES
-from sentilab.data.wording import exclusion, listed, shown
+from sentilab.data.spelling import MISSING, canonical_label, label_value, missing_labels, natural_order, usual_names
+from sentilab.data.strings import distinct
+from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
+from sentilab.targets import Labels, MultiLabel, Ordinal, SingleLabel, Target
+
+__all__ = ["TOO_MANY_REMEDY", "MatchedLabels", "canonical_label", "find_target", "match_labels", "read_labels"]
 
 NO_LABEL, BETWEEN, EXCLUDED = -1, -2, -3
 REASONS = {NO_LABEL: "no label", BETWEEN: "score between the thresholds", EXCLUDED: "class left out"}
-
-# A comma before three digits could part thousands, so that spelling stays text.
-_NUMBER = re.compile(r"[-+]?(\d{1,40}(\.\d{0,40}|,\d{1,2})?|\.\d{1,40})(e[-+]?\d{1,2})?", re.ASCII)
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
-_MISSING = frozenset(["", "nan", "#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!"])
-# Among words these can be classes, as "none" is in data on abuse.
-_MISSING_AMONG_NUMBERS = frozenset(["na", "n/a", "<na>", "null", "none", "\\n", "-", "?"])
-
-
-def canonical_label(label: object) -> str:
-    """One form for spellings that differ only in case, spacing, Unicode form or a full stop, and for 5 and 5.0."""
-    text = " ".join(unicodedata.normalize("NFKC", str(label)).translate(_INVISIBLE).casefold().split())
-    # Turkish pairs İ with i and I with ı.
-    text = text.replace("i\u0307", "i").replace("ı", "i").replace("−", "-")
-    if not _NUMBER.fullmatch(text):
-        return text.removesuffix(".") if text[-2:-1].isalpha() else text
-    number = f"{Decimal(text.replace(',', '.')):f}"
-    number = number.rstrip("0").rstrip(".") if "." in number else number
-    return "0" if number == "-0" else number
-
-
-def natural_order(label: str) -> tuple[object, ...]:
-    """A sort key: numbers by value, then words, with "class 2" before "class 10"."""
-    key = canonical_label(label)
-    if _NUMBER.fullmatch(key):
-        return (0, Decimal(key))
-    return (1, [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]{1,18})", key))], key)
+TOO_MANY_REMEDY = (
+    "If it is not the label, set dataset.label. If it holds scores, make classes of them, "
+    "as in dataset.negative_below=3 dataset.positive_above=3."
+)
 
 
 @dataclass(frozen=True)
-class Labels:
-    """Each row's class."""
+class RowLabels:
+    """Every row's classes by name, or why it has none."""
 
-    classes: tuple[str, ...]
-    codes: NDArray[np.int64]
-    """An index into `classes`, or one of `REASONS`."""
+    names: pa.Array
+    """Strings, or lists of them where a text can have several."""
+    faults: dict[str, Flags]
     notes: dict[str, str]
 
 
-def read_labels(cells: pa.ChunkedArray, config: DatasetConfig, where: str) -> Labels:
-    """Apply the label options to trimmed cells. The work in Python is once for each distinct spelling."""
-    encoded = pc.dictionary_encode(cells.combine_chunks())
+@dataclass(frozen=True)
+class MatchedLabels:
+    """A column of labels in the terms of a known target."""
+
+    labels: Labels
+    """With one class a text, -1 where a cell is empty or unknown. With several, unknown names are left out."""
+    is_empty: Flags
+    unknown: dict[str, int]
+    """Each name that is no class of the target, and its number of rows."""
+
+
+def read_labels(
+    cells: pa.ChunkedArray, config: DatasetConfig, where: str, *, are_flags: bool, like: Target | None = None
+) -> RowLabels:
+    """Apply the label options. Rows that will be scored `like` a model's need not hold every class that they name."""
+    values, indices = distinct(cells)
+    sizes = np.bincount(indices).tolist()
+    if are_flags:
+        config = config.model_copy(update={"negative_below": None, "positive_above": None})
+    lists = _label_lists(values, config, where, like)
+    spellings: Counter[str] = Counter()
+    for labels, size in zip(lists, sizes, strict=True):
+        spellings.update(dict.fromkeys(labels, size))
     if not config.has_thresholds:
-        check_class_count(len(encoded.dictionary) // 50, where)  # before a column of texts is taken apart
-    indices = np.asarray(encoded.indices)
-    spellings = Counter(dict(zip(encoded.dictionary.to_pylist(), np.bincount(indices).tolist(), strict=True)))
-    keys = {spelling: canonical_label(spelling) for spelling in spellings}
-    names: dict[str, str] = {}
-    for spelling, _ in spellings.most_common():
-        names.setdefault(keys[spelling], _class_name(spelling, keys[spelling]))
-    outcomes = _outcomes(names, config, where)
-    classes = sorted({outcome for outcome in outcomes.values() if isinstance(outcome, str)}, key=natural_order)
-    numbers: dict[str | int, int] = {name: number for number, name in enumerate(classes)}
-    numbers.update({reason: reason for reason in REASONS})
-    codes = np.array([numbers[outcomes[key]] for key in keys.values()], np.int64)[indices]
-    uses = Counter(keys.values())
-    merged = [text for text, key in keys.items() if uses[key] > 1 and text != names[key] and key not in _MISSING]
-    return Labels(tuple(classes), codes, {"spellings merged": listed(merged)} if merged else {})
+        check_class_count(len(spellings) // 50, where)  # before a column of texts is taken apart
+    keys, names = {spelling: canonical_label(spelling) for spelling in spellings}, usual_names(spellings)
+    outcomes = _outcomes(names, config, where, is_strict=like is None)
+    merged = Counter(keys.values())
+    others = [text for text, key in keys.items() if merged[key] > 1 and text != names[key] and key not in MISSING]
+    notes = {"spellings merged": listed(others)} if others else {}
+    several = sum(size for labels, size in zip(lists, sizes, strict=True) if len({*map(keys.get, labels)}) > 1)
+    found = [[outcomes[keys[label]] for label in labels] for labels in lists]
+    if several or (not like.exclusive if like else are_flags and NO_LABELS in values):
+        if config.has_thresholds:
+            raise SentilabError(f"Thresholds need one score a row, but {where} holds several. Set dataset.label.")
+        notes["several labels a text"] = counted(several, "row")
+        codes = [NO_LABEL if set(each) == {NO_LABEL} else 0 for each in found]
+        column = pa.array(
+            [list({name for name in each if isinstance(name, str)}) for each in found], pa.list_(pa.string())
+        )
+    else:
+        only = [each[0] if each else NO_LABEL for each in found]
+        codes = [0 if isinstance(outcome, str) else outcome for outcome in only]
+        column = pa.array([outcome if isinstance(outcome, str) else None for outcome in only], pa.string())
+    faults = {reason: (np.array(codes) == code)[indices] for code, reason in REASONS.items()}
+    return RowLabels(column.take(indices), faults, notes)
+
+
+def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
+    """The classes that occur. Three or more numbers are ordered, and so are classes whose `order` is given."""
+    is_several = pa.types.is_list(names.type)
+    classes = tuple(sorted((names.flatten() if is_several else names).unique().to_pylist(), key=natural_order))
+    check_class_count(len(classes), where)
+    if is_several:
+        if order:
+            raise SentilabError(f"dataset.order needs one class a text, but {where} holds several. Leave it out.")
+        return MultiLabel(classes)
+    if order:
+        ranks = {key: rank for rank, key in enumerate(map(canonical_label, order))}
+        if len(ranks) < len(order) or any(canonical_label(name) not in ranks for name in classes):
+            raise SentilabError(f"dataset.order must name each class once. Those in {where} are {listed(classes, 20)}.")
+        places = sorted((float(ranks[canonical_label(name)]), name) for name in classes)
+        return Ordinal(tuple(name for _, name in places), tuple(rank for rank, _ in places))
+    # Two spellings of one number, such as 1.1 and 1.10, show that the labels are codes.
+    values = tuple(dict.fromkeys(value for value in map(label_value, classes) if value is not None))
+    return Ordinal(classes, values) if len(values) == len(classes) > 2 else SingleLabel(classes)
+
+
+def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedLabels:
+    """Read a column of any type as labels of `target`, however they are spelled or joined."""
+    values, indices = distinct(label_cells(pa.chunked_array(getattr(column, "chunks", [column]), column.type)))
+    known = {canonical_label(name): name for name in target.classes}
+    # A program that took the class 2.50 for a number writes it as 2.5.
+    by_value = {value: name for name in target.classes if (value := label_value(name)) is not None}
+    unknown: Counter[str] = Counter()
+    found, is_empty = [], []
+    for cell, labels, size in zip(values, _known_lists(values, target), np.bincount(indices).tolist(), strict=True):
+        labels = [label for label in labels if canonical_label(label) not in MISSING - known.keys()]
+        labels = [cell] if target.exclusive and len(labels) > 1 else labels
+        names = {label: known.get(canonical_label(label)) or by_value.get(label_value(label)) for label in labels}  # type: ignore[arg-type]
+        unknown.update({label: size for label, name in names.items() if name is None})
+        found.append([name for name in names.values() if name is not None])
+        is_empty.append(not labels)
+    if target.exclusive:
+        matched = pa.array([names[0] if names else None for names in found], pa.string())
+    else:
+        matched = pa.array(found, pa.list_(pa.string()))
+    return MatchedLabels(target.from_column(matched)[indices], np.array(is_empty, bool)[indices], dict(unknown))
 
 
 def check_class_count(count: int, where: str) -> None:
@@ -85,52 +133,74 @@ def check_class_count(count: int, where: str) -> None:
         raise SentilabError(f"There are more than the limit of {MAX_CLASSES:,} classes in {where}. {TOO_MANY_REMEDY}")
 
 
-TOO_MANY_REMEDY = (
-    "If it is not the label, set dataset.label. If it holds scores, make classes of them, "
-    "as in dataset.negative_below=3 dataset.positive_above=3."
-)
+def _label_lists(cells: list[str], config: DatasetConfig, where: str, like: Target | None) -> list[list[str]]:
+    separator = config.label_separator
+    if separator is None and like is not None:
+        return _known_lists(cells, like)
+    if separator is None and config.has_thresholds:
+        separator = False  # 4,5 is a score
+    return split_cells(cells, DELIMITER_NAMES.get(separator, separator) if separator else separator, where)
 
 
-def _class_name(spelling: str, key: str) -> str:
-    if _NUMBER.fullmatch(key) and not re.fullmatch(r"[0-9]+", spelling):  # A code such as 007 keeps its zeros.
-        return key
-    return " ".join(unicodedata.normalize("NFC", spelling).translate(_INVISIBLE).split())
+def _known_lists(cells: list[str], target: Target) -> list[list[str]]:
+    """Where the classes are known, a cell is split in the way that gives the most of them."""
+    known = set(map(canonical_label, target.classes))
+
+    def best_reading(cell: str) -> list[str]:
+        if canonical_label(cell) in known:
+            return [cell]
+        readings = split_cells([cell], "\0", "") + [
+            split_at(cell, mark) for mark in SEPARATORS * (not target.exclusive)
+        ]
+        return max(readings, key=lambda labels: sum(canonical_label(label) in known for label in labels))
+
+    return [*map(best_reading, cells)]
 
 
-def _outcomes(names: dict[str, str], config: DatasetConfig, where: str) -> dict[str, str | int]:
+def _outcomes(names: dict[str, str], config: DatasetConfig, where: str, is_strict: bool) -> dict[str, str | int]:
     """For each canonical label, its class or the reason that it has none."""
     renamed = {canonical_label(old): new for old, new in config.label_map}
-    excluded = {canonical_label(label) for label in config.exclude}
-    missing = _missing(names.keys()) - renamed.keys()
+    excluded = {_meant(label, names) for label in config.exclude}
+    missing = missing_labels(names) - renamed.keys()
     present = {key: name for key, name in names.items() if key not in missing}
     kept = {key: name for key, name in present.items() if key not in excluded}
     staged = _cut(kept, renamed, config, where) if config.has_thresholds else dict(kept)
-    known = list(dict.fromkeys([*staged.values(), *present.values()]))
-    if present and renamed and not renamed.keys() & set(map(canonical_label, known)):
-        raise SentilabError(f"dataset.label_map names none of the labels in {where}, which are {listed(known)}.")
     outcomes: dict[str, str | int] = {key: EXCLUDED if key not in kept else BETWEEN for key in present}
     spelled: dict[str, str] = {}
     for key, name in staged.items():
         new = renamed.get(key, renamed.get(canonical_label(name), name))
         is_out = new is None or canonical_label(new) in excluded
         outcomes[key] = EXCLUDED if new is None or is_out else spelled.setdefault(canonical_label(new), new)
-    known += [new for new in renamed.values() if new is not None]
-    if present and (unknown := sorted(excluded - {*map(canonical_label, known), *missing})):
-        raise SentilabError(f"dataset.exclude names {listed(unknown)}, but the labels in {where} are {listed(known)}.")
+    if present and is_strict:
+        known = list(dict.fromkeys([*staged.values(), *present.values()]))
+        if renamed and not renamed.keys() & set(map(canonical_label, known)):
+            raise SentilabError(f"dataset.label_map names none of the labels in {where}, which are {listed(known)}.")
+        known += [new for new in renamed.values() if new is not None]
+        if unknown := sorted(excluded - {*map(canonical_label, known), *missing}):
+            raise SentilabError(
+                f"dataset.exclude names {listed(unknown)}, but the labels in {where} are {listed(known)}."
+            )
+        if config.has_thresholds and kept and not renamed and len(set(staged.values())) < 2:
+            empty = " or ".join(shown(side) for side in ("negative", "positive") if side not in staged.values())
+            raise SentilabError(
+                f"No score is {empty}: those in {where} run from {min(kept, key=float)} to {max(kept, key=float)}. "
+                "Set dataset.negative_below and dataset.positive_above within that range."
+            )
     return outcomes | dict.fromkeys(missing, NO_LABEL)
 
 
-def _missing(keys: Iterable[str]) -> set[str]:
-    present = set(keys)
-    others = present - _MISSING - _MISSING_AMONG_NUMBERS
-    is_numeric = len(others) > 1 and all(map(_NUMBER.fullmatch, others))
-    return present - others if is_numeric else present & _MISSING
+def _meant(label: str | float, keys: Iterable[str]) -> str:
+    """The canonical label that an option names."""
+    alike = [key for key in keys if label_value(key) == label] if isinstance(label, float) else []
+    if len(alike) > 1:
+        raise SentilabError(f"{label} could mean {listed(alike)}. Put it in quotes, as in {exclusion(alike[-1:])}.")
+    return alike[0] if alike else canonical_label(label)
 
 
 def _cut(names: dict[str, str], renamed: dict[str, str | None], config: DatasetConfig, where: str) -> dict[str, str]:
     """The side of the thresholds that each score is on. Scores between the two are not in the result."""
     low, high = config.negative_below, config.positive_above
-    if words := [name for key, name in names.items() if not _NUMBER.fullmatch(key) and key not in renamed]:
+    if words := [name for key, name in names.items() if label_value(key) is None and key not in renamed]:
         remedy = f"Leave those rows out with {exclusion(words)}." if len(words) < min(6, len(names)) else ""
         raise SentilabError(
             f"Thresholds need numbers, but {where} holds {listed(words)}. "
@@ -146,11 +216,4 @@ def _cut(names: dict[str, str], renamed: dict[str, str | None], config: DatasetC
             sides[key] = "positive"
         elif low is None:
             sides[key] = "negative"
-    if names and not renamed and len(set(sides.values())) < 2:
-        scores = sorted(names, key=float)
-        empty = " or ".join(shown(side) for side in ("negative", "positive") if side not in sides.values())
-        raise SentilabError(
-            f"No score is {empty}: those in {where} run from {scores[0]} to {scores[-1]}. "
-            "Set dataset.negative_below and dataset.positive_above within that range."
-        )
     return sides

@@ -1,43 +1,53 @@
 """A dataset's options become a corpus. The rest of sentilab reads data through this module."""
 
 import inspect
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow as pa
 from pydantic import ValidationError
 
 from sentilab.config.dataset import DatasetConfig
-from sentilab.data.assembly import assemble
+from sentilab.data.building import build_corpus
 from sentilab.data.columns import Columns
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
 from sentilab.data.files import read_file
-from sentilab.data.labels import canonical_label
+from sentilab.data.labels import match_labels
 from sentilab.data.limits import MAX_TEXT_LENGTH
 from sentilab.data.names import PART_NAMES
-from sentilab.data.rows import gather_rows, joined_text
+from sentilab.data.roles import gather_cells, joined_text
+from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import longer_than, with_line_feeds
-from sentilab.data.table import Table, from_frame
+from sentilab.data.table import SourceTable, from_frame
+from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
+from sentilab.imports import import_object
+from sentilab.targets import Target
 
-__all__ = ["canonical_label", "load_corpus", "read_table", "read_unlabelled"]
+__all__ = ["canonical_label", "load_corpus", "load_labelled", "match_labels", "read_table", "read_unlabelled"]
 
 Column = str | int
 
 
 def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) -> Corpus:
-    """Read a dataset and keep its usable rows. A pandas `frame` stands in for the dataset's own table."""
-    if config.path and frame is None:
-        name = Path(config.path).expanduser().absolute().name
-    elif frame is not None:
-        name = "DataFrame"
+    """Read the dataset whose config is called `name`. A `frame`, or a dict of them by part, stands in for its rows."""
+    name = config.display_name(name if frame is None else "DataFrame")
     with _within_memory(name):
-        # The tables get no name here, so that their other columns are freed as soon as the rows are gathered.
-        return assemble(gather_rows(_tables(config, frame), config), config, seed, name)
+        # The tables get no name here, so that their other columns are freed as soon as the cells are gathered.
+        return build_corpus(gather_cells(_tables(config, frame), config), config, seed, name)
+
+
+def load_labelled(config: DatasetConfig, like: Target) -> Corpus:
+    """The rows of `config.path`, to score a model on. They may have one class, or classes that `like` lacks."""
+    config = config.model_copy(update={"split": False, "fold": None, "balance": False, "sample": None})
+    with _within_memory(config.path):
+        tables = {TRAIN: read_file(str(config.path), config, config.column_names)}
+        return build_corpus(gather_cells(tables, config), config, 0, config.display_name("file"), like)
 
 
 def read_table(
@@ -96,33 +106,39 @@ def _options(**values: Any) -> DatasetConfig:
         raise SentilabError(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}.") from None
 
 
-def _tables(config: DatasetConfig, frame: Any) -> dict[int, Table]:
-    tables = _call_loader(config) if frame is None else {TRAIN: from_frame(frame, "the DataFrame")}
+def _tables(config: DatasetConfig, frame: Any) -> dict[int, SourceTable]:
+    result, origin = (
+        (_call_loader(config), f"the result of {config.target}") if frame is None else (frame, "the DataFrame")
+    )
+    by_name = result if isinstance(result, Mapping) else {"train": result}
+    parts = [PART_NAMES.get(str(name).lower()) for name in by_name]
+    if None in parts or TRAIN not in parts or len(set(parts)) < len(parts):
+        raise SentilabError(
+            f"A dict of tables needs the key train, and may have dev and test. This has {listed([*map(str, by_name)])}."
+        )
+    tables = {}
+    for name, table in by_name.items():
+        source = f"{origin} {name!r}" if len(by_name) > 1 else origin
+        tables[PART_NAMES[name.lower()]] = table if isinstance(table, SourceTable) else from_frame(table, source)
     for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
         if path:
             tables[part] = read_file(path, config, config.column_names)
-    return tables
+    # A loader of the user's own is likely to have read the files that its arguments name.
+    named = map(Path, filter(os.path.isfile, (str(value) for _, value in config.args)))
+    return tables | {TRAIN: replace(tables[TRAIN], files=(*tables[TRAIN].files, *named))}
 
 
-def _call_loader(config: DatasetConfig) -> dict[int, Table]:
-    """The tables that `_target_` returns, by part. It gets `args`, and the whole config if it asks for it."""
+def _call_loader(config: DatasetConfig) -> Any:
+    """What `_target_` returns. It gets `args`, and the whole config if it asks for it."""
+    loader = import_object(config.target)
     arguments: dict[str, object] = dict(config.args)
     try:
-        loader = resolve_name(config.target)
         signature = inspect.signature(loader)
         if "config" in signature.parameters:
             arguments["config"] = config
         signature.bind(**arguments)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
+    except (TypeError, ValueError) as error:
         raise SentilabError(
-            f"Cannot call dataset._target_={config.target}: {error}. "
-            "It must be module.function, importable from here, and take the keys of dataset.args."
+            f"Cannot call dataset._target_={config.target}: {error}. It must take the keys of dataset.args."
         ) from None
-    result = loader(**arguments)
-    by_part = result if isinstance(result, Mapping) else {"train": result}
-    if not by_part.keys() <= PART_NAMES.keys() or TRAIN not in map(PART_NAMES.get, by_part):
-        raise SentilabError(f"{config.target} must return a DataFrame, or a dict of them under train, dev and test.")
-    return {
-        PART_NAMES[part]: table if isinstance(table, Table) else from_frame(table, f"the result of {config.target}")
-        for part, table in by_part.items()
-    }
+    return loader(**arguments)

@@ -8,9 +8,10 @@ from sentilab.data.corpus import DEV, TEST, TRAIN
 PART_WORDS = {TRAIN: "training", DEV: "dev", TEST: "test"}
 PART_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),
-    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], DEV),
-    **dict.fromkeys(["test", "testing"], TEST),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation", "eval"], DEV),
+    **dict.fromkeys(["test", "testing", "holdout", "heldout"], TEST),
 }
+SPLIT_NAMES = frozenset(["split", "splits", "set", "subset", "part", "partition", "fold"])
 
 # Each list runs from the surest names to the least sure.
 TEXT_NAMES = [

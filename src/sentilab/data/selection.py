@@ -1,19 +1,18 @@
 """Seeded balancing and sampling. Rows keep their order."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Numbers = NDArray[np.int64]
+from sentilab.arrays import Flags, Integers
 
 
-def balanced(labels: Numbers, parts: Numbers, rng: np.random.Generator) -> NDArray[np.bool_]:
+def balanced(labels: Integers, parts: Integers, rng: np.random.Generator) -> Flags:
     """Which rows stay when, within each part, every class is sampled down to the smallest."""
     strata, stratum_parts, sizes = _strata(labels, parts)
     quotas = np.array([sizes[stratum_parts == part].min() for part in stratum_parts])
     return _draw(strata, sizes, quotas, rng)
 
 
-def sampled(labels: Numbers, parts: Numbers, size: float, rng: np.random.Generator) -> NDArray[np.bool_]:
+def sampled(labels: Integers, parts: Integers, size: float, rng: np.random.Generator) -> Flags:
     """Which rows stay in a sample of `size` rows, or of that share, with the classes and parts in proportion."""
     strata, _, sizes = _strata(labels, parts)
     wanted = min(len(labels), round(size * len(labels) if size <= 1 else size))
@@ -26,14 +25,14 @@ def sampled(labels: Numbers, parts: Numbers, size: float, rng: np.random.Generat
     return _draw(strata, sizes, quotas, rng)
 
 
-def _strata(labels: Numbers, parts: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+def _strata(labels: Integers, parts: Integers) -> tuple[Integers, Integers, Integers]:
     """Each row's stratum, and each stratum's part and size."""
     classes = labels.max() + 1
     keys, strata, sizes = np.unique(parts * classes + labels, return_inverse=True, return_counts=True)
     return strata, keys // classes, sizes
 
 
-def _draw(strata: Numbers, sizes: Numbers, quotas: Numbers, rng: np.random.Generator) -> NDArray[np.bool_]:
+def _draw(strata: Integers, sizes: Integers, quotas: Integers, rng: np.random.Generator) -> Flags:
     shuffled = rng.permutation(len(strata))
     order = shuffled[np.argsort(strata[shuffled], kind="stable")]
     ranks = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -14,12 +14,22 @@ _BYTES_A_PIECE = 200_000
 
 def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells as text without surrounding white space, with "" for what is missing. A list's items are joined."""
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+    if is_list(column.type):
         column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), pa.scalar(" ", pa.large_string()))
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     chunks = [chunk.fill_null("") if chunk.null_count else chunk for chunk in column.cast(pa.large_string()).chunks]
     return pa.chunked_array([piece for chunk in chunks for piece in _trimmed(chunk)], pa.large_string())
+
+
+def distinct(cells: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int64]]:
+    """The values that occur, so that Python need see each only once, and which of them each cell holds."""
+    encoded = pc.dictionary_encode(cells.combine_chunks(), null_encoding="encode")
+    return encoded.dictionary.to_pylist(), np.asarray(encoded.indices, np.int64)
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def with_line_feeds(texts: pa.ChunkedArray) -> pa.ChunkedArray:

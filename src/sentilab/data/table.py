@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from sentilab.errors import SentilabError
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     """All of a source's rows and columns."""
 
     data: pa.Table
@@ -21,9 +22,10 @@ class Table:
     """A path or an origin, as messages name it."""
     reading: Mapping[str, str] = field(default_factory=dict)
     has_header: bool = True
-    split: str | None = None
-    """The column that says train, dev or test, where the format has one of its own."""
+    label: tuple[str, ...] = ()
+    """The label's column or 0/1 columns, where the format settles that."""
     dropped: Mapping[str, int] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
 
     def strings(self, column: int) -> pa.ChunkedArray:
         """A column as text without surrounding white space, with "" for what is missing."""
@@ -66,14 +68,14 @@ def _as_text(value: object) -> str | None:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def from_frame(frame: Any, source: str) -> Table:
+def from_frame(frame: Any, source: str) -> SourceTable:
     """A pandas DataFrame or an Arrow table, without the index."""
     if not isinstance(frame, pa.Table):
         if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
             raise SentilabError(f"{source} must be a pandas DataFrame or a pyarrow Table, not {type(frame).__name__}.")
         columns = [_frame_column(frame.iloc[:, number]) for number in range(frame.shape[1])]
         frame = pa.table(columns, names=[str(name) for name in frame.columns])
-    return Table(flat_table(frame), source)
+    return SourceTable(flat_table(frame), source)
 
 
 def _frame_column(series: Any) -> pa.Array:

@@ -29,7 +29,8 @@ def typable(name: str, number: int) -> str:
 
 def exclusion(labels: Sequence[str]) -> str:
     """The override that leaves these labels out, as it is typed in a shell."""
-    if all(_PLAIN.fullmatch(label) and label.lower() != "null" for label in labels):
+    # Hydra would read 1.10 as the number 1.1.
+    if all(_PLAIN.fullmatch(label) and not re.fullmatch(r"(?i)null|[-+\d]*\.\d+", label) for label in labels):
         return f"dataset.exclude=[{','.join(labels)}]"
     items = ",".join("'" + label.replace("'", "\\'") + "'" for label in labels)
     return '"dataset.exclude=[' + re.sub(r'(["$`])', r"\\\1", items) + ']"'

@@ -1,1 +1,1 @@
-"""One module a file format: bytes or a path in, a `Table` out."""
+"""One module a file format: bytes or a path in, a `SourceTable` out."""

@@ -11,7 +11,7 @@ from sentilab.data.formats.header import SAMPLE_ROWS, Row, filled, find_header
 from sentilab.data.formats.records import Splitter
 from sentilab.data.limits import check_width
 from sentilab.data.names import TEXT_NAMES, name_key
-from sentilab.data.table import Table, unique_names
+from sentilab.data.table import SourceTable, unique_names
 from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
 
@@ -23,7 +23,7 @@ _SNIFFED_BYTES = 20_000
 _SAMPLED_BYTES = 300_000
 
 
-def read_delimited(data: Content, options: FileOptions, named: Sequence[str], source: str) -> Table:
+def read_delimited(data: Content, options: FileOptions, named: Sequence[str], source: str) -> SourceTable:
     """Every cell as text, so that "None", "NA" and "007" stay what they are."""
     data = _with_doubled_quotes(data)
     hint = _EXCEL_HINT.match(data)
@@ -44,7 +44,9 @@ def read_delimited(data: Content, options: FileOptions, named: Sequence[str], so
     table, notes = BlockParser(data, delimiter, starts[first], len(names), source).parse()
     words = {character: word for word, character in DELIMITER_NAMES.items()} | {_NO_DELIMITER: "none"}
     reading = {"format": "delimited text", "delimiter": words.get(delimiter, delimiter), "header": header_note(header)}
-    return Table(table.rename_columns(unique_names(names)), source, reading | notes, has_header=header is not None)
+    return SourceTable(
+        table.rename_columns(unique_names(names)), source, reading | notes, has_header=header is not None
+    )
 
 
 def header_note(header: int | None) -> str:

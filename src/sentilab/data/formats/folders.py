@@ -9,7 +9,7 @@ import pyarrow as pa
 from sentilab.data.formats.decoding import to_utf8
 from sentilab.data.limits import check_size
 from sentilab.data.names import PART_NAMES
-from sentilab.data.table import Table
+from sentilab.data.table import SourceTable
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 
@@ -19,7 +19,7 @@ _CLUTTER = frozenset(["thumbs.db", "desktop.ini", "__macosx", "__pycache__"])
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".gz", ".zip")
 
 
-def read_folder(root: Path, encoding: str | None, labelled: bool) -> Table:
+def read_folder(root: Path, encoding: str | None, labelled: bool) -> SourceTable:
     """The columns file, text, label and, under train/ and test/, split. Files come in the order of their names."""
     parts = [folder for folder in _subfolders(root) if folder.name.lower() in PART_NAMES]
     if not any(map(_subfolders, parts)):
@@ -40,11 +40,10 @@ def read_folder(root: Path, encoding: str | None, labelled: bool) -> Table:
         columns["label"] = [_printable(folder.name) for _, folder in found]
     if parts and labelled:
         columns["split"] = [folder.parent.name for _, folder in found]
-    return Table(
+    return SourceTable(
         pa.table({name: pa.array(values, pa.large_string()) for name, values in columns.items()}),
         str(root),
         {"format": "folders", "encoding": encodings},
-        split="split" if "split" in columns else None,
         dropped={"in a folder of unlabelled texts": sum(len(_files(folder)) for folder in skipped)},
     )
 

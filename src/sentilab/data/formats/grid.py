@@ -8,7 +8,7 @@ import pyarrow as pa
 from sentilab.data.formats.delimited import header_note
 from sentilab.data.formats.header import SAMPLE_ROWS, find_header
 from sentilab.data.limits import check_width
-from sentilab.data.table import Table, column_of, unique_names
+from sentilab.data.table import SourceTable, column_of, unique_names
 
 
 def read_grid(
@@ -17,7 +17,7 @@ def read_grid(
     named: Sequence[str],
     source: str,
     reading: dict[str, str],
-) -> Table:
+) -> SourceTable:
     """The rows below the header, with every cell as text."""
     check_width(source, max(map(len, rows), default=0))
     sample = [[_as_text(cell) for cell in row] or [""] for row in rows[:SAMPLE_ROWS]]
@@ -27,7 +27,7 @@ def read_grid(
     columns = [column_of([_as_text(cell) for cell in cells]) for cells in zip_longest(*body)]
     columns += [pa.nulls(len(body), pa.large_string())] * (len(names) - len(columns))
     data = pa.table(columns, names=unique_names(names + [""] * (len(columns) - len(names))))
-    return Table(data, source, reading | {"header": header_note(found)}, has_header=found is not None)
+    return SourceTable(data, source, reading | {"header": header_note(found)}, has_header=found is not None)
 
 
 def _as_text(cell: object) -> str:

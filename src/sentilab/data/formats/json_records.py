@@ -11,7 +11,7 @@ import pyarrow.json
 from sentilab.data.formats.decoding import Content
 from sentilab.data.formats.grid import read_grid
 from sentilab.data.limits import MAX_CELLS, MAX_JSON_DEPTH, check_width
-from sentilab.data.table import Table, column_of, flat_table
+from sentilab.data.table import SourceTable, column_of, flat_table
 from sentilab.errors import SentilabError
 
 _COMMENTS = rb"(?:\s*(?://|#)[^\n]*\n)*\s*"
@@ -30,11 +30,11 @@ def is_json(data: Content, suffix: str) -> bool:
     return bool(_START.match(head))
 
 
-def read_json(data: Content, header: bool | int | None, named: Sequence[str], source: str) -> Table:
+def read_json(data: Content, header: bool | int | None, named: Sequence[str], source: str) -> SourceTable:
     """One row a record. Nested keys become dotted column names."""
     uniform = _read_uniform_lines(data, source)
     if uniform is not None:
-        return Table(flat_table(uniform), source, {"format": "JSON Lines"})
+        return SourceTable(flat_table(uniform), source, {"format": "JSON Lines"})
     values = list(_values(str(data, "utf-8"), source))
     reading = {"format": "JSON" if len(values) == 1 else "JSON Lines"}
     rows = _rows_of(values[0]) if len(values) == 1 else values
@@ -47,7 +47,7 @@ def read_json(data: Content, header: bool | int | None, named: Sequence[str], so
             raise SentilabError(
                 f'Record {number:,} of {source} is not an object such as {{"text": ..., "label": ...}}.'
             )
-    return Table(_table_of(records, source), source, reading)
+    return SourceTable(_table_of(records, source), source, reading)
 
 
 def _read_uniform_lines(data: Content, source: str) -> pa.Table | None:

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.data.formats.decoding import Content
-from sentilab.data.table import Table
-from sentilab.errors import SentilabError
+from sentilab.data.strings import distinct
+from sentilab.data.table import SourceTable
 
-_PREFIX = "__label__"
+_LABELS_FIRST = r"(?s)^(?P<labels>(?:__label__[^\s,]+\s*,?\s*)*)(?P<text>.*)$"
+_LABELS_LAST = r"(?s)^(?P<text>.*?)(?P<labels>(?:\s*__label__\S+)*)$"
 _LABEL_FIRST = re.compile(rb"\s*__label__[^\s,;]+,?(\s|$)")
 _LABEL_LAST = re.compile(rb" __label__\S+\s*$")
 _NUMBER_FIRST = re.compile(rb"[-+]?\d{1,2}( [^\t]*|\r?)")
@@ -45,32 +46,27 @@ def _all_delimited(lines: list[bytes]) -> bool:
     return all(re.match(rb"\S+ +[,;|]", line) for line in lines)
 
 
-def read_lines(data: Content, source: str, header: bool) -> Table:
+def read_lines(data: Content, source: str, header: bool) -> SourceTable:
     """One text a line, blank lines included."""
-    return Table(pa.table({"text": split_lines(data)[header:]}), source, {"format": "one text a line"})
+    return SourceTable(pa.table({"text": split_lines(data)[header:]}), source, {"format": "one text a line"})
 
 
-def read_numbered(data: Content, source: str) -> Table:
+def read_numbered(data: Content, source: str) -> SourceTable:
     """A label, a space and a text on each line."""
     labels, texts = _split_word(split_lines(data))
-    return Table(pa.table({"label": labels, "text": texts}), source, {"format": "a label and a text a line"})
+    return SourceTable(pa.table({"label": labels, "text": texts}), source, {"format": "a label and a text a line"})
 
 
-def read_fasttext(data: Content, source: str) -> Table:
-    """`__label__NAME text` or `text __label__NAME` on each line."""
+def read_fasttext(data: Content, source: str) -> SourceTable:
+    """Any number of `__label__NAME` at the start or the end of each line."""
     lines = split_lines(data)
     is_last = not any(map(_LABEL_FIRST.match, first_lines(data)))
-    words, rest = _split_word(lines, last=is_last)
-    has_more = pc.starts_with(_split_word(rest, last=True)[0] if is_last else rest, _PREFIX)
-    if pc.any(has_more).as_py():
-        raise SentilabError(
-            f"Line {pc.index(has_more, True).as_py() + 1:,} of {source} has several labels. "
-            "sentilab gives each text one class: keep one label a line."
-        )
-    is_labelled = pc.starts_with(words, _PREFIX)
-    labels = pc.if_else(is_labelled, pc.utf8_rtrim(pc.utf8_slice_codeunits(words, len(_PREFIX)), ","), None)
-    texts = rest if pc.all(is_labelled).as_py() else pc.if_else(is_labelled, rest, lines)
-    return Table(pa.table({"label": labels, "text": texts}), source, {"format": "fastText"})
+    found = pc.extract_regex(lines, _LABELS_LAST if is_last else _LABELS_FIRST)
+    marks, indices = distinct(pa.chunked_array([found.field("labels")]))
+    labels = pa.array([re.findall(r"__label__([^\s,]+)", mark) or None for mark in marks], pa.list_(pa.string()))
+    return SourceTable(
+        pa.table({"label": labels.take(indices), "text": found.field("text")}), source, {"format": "fastText"}
+    )
 
 
 def _split_word(lines: pa.Array, last: bool = False) -> tuple[pa.Array, pa.Array]:

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from sentilab.data.limits import check_unpacked_size, check_width
-from sentilab.data.table import Table, flat_table
+from sentilab.data.table import SourceTable, flat_table
 from sentilab.errors import SentilabError
 
 
-def read_parquet(content: Path | bytes, size: int, source: str) -> Table:
+def read_parquet(content: Path | bytes, size: int, source: str) -> SourceTable:
     """All columns but the index that pandas stores."""
     try:
         with pyarrow.parquet.ParquetFile(content if isinstance(content, Path) else pa.BufferReader(content)) as file:
@@ -30,7 +30,7 @@ def read_parquet(content: Path | bytes, size: int, source: str) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise SentilabError(f"{source} is a damaged Parquet file ({error}). Download or save it again.") from None
     kept = [number for number, name in enumerate(data.column_names) if not name.startswith("__index_level_")]
-    return Table(flat_table(data.select(kept)), source, {"format": "Parquet"})
+    return SourceTable(flat_table(data.select(kept)), source, {"format": "Parquet"})
 
 
 def _full_size(column: pa.Array) -> int:

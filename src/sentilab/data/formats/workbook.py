@@ -9,14 +9,14 @@ from sentilab.config.dataset import FileOptions
 from sentilab.data.formats.grid import read_grid
 from sentilab.data.limits import MAX_CELLS
 from sentilab.data.names import name_key
-from sentilab.data.table import Table
+from sentilab.data.table import SourceTable
 from sentilab.data.wording import counted, listed, shown, typable
 from sentilab.errors import SentilabError
 
 _MOST_ROWS_OF_NOTES = 10
 
 
-def read_workbook(data: bytes, options: FileOptions, named: Sequence[str], source: str) -> Table:
+def read_workbook(data: bytes, options: FileOptions, named: Sequence[str], source: str) -> SourceTable:
     """The chosen sheet, or the only one that holds a table."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))

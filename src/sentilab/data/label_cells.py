@@ -1,0 +1,114 @@
+"""The ways in which a row's labels are written: one in a cell, several in a cell, a list, or 0/1 columns."""
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.data.spelling import MISSING, MISSING_AMONG_NUMBERS, canonical_label, label_value
+from sentilab.data.strings import as_strings, distinct, is_list
+from sentilab.data.wording import shown
+from sentilab.errors import SentilabError
+
+NO_LABELS = "[]"
+SEPARATORS = "#|;,"
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# As JSON, Python or NumPy print a list, or Label Studio its choices.
+_LIST = re.compile(r"""\{\s*["']choices["']\s*:\s*\[(.*)\]\s*\}|\[(.*)\]|\((['"].*)\)|\{([^:]*)\}""", re.DOTALL)
+_FLAGS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y", "x"], 1),
+    **dict.fromkeys(["0", "false", "f", "no", "n"], 0),
+    **dict.fromkeys(["-1", *MISSING, *MISSING_AMONG_NUMBERS], -1),
+}
+
+
+def label_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column as text, with lists as JSON. Files of several formats can then be joined."""
+    if not is_list(column.type):
+        return as_strings(column)
+    items = column.cast(pa.large_list(pa.large_string()))
+    values, indices = distinct(pc.binary_join(items, pa.scalar("\0", pa.large_string())))
+    cells = ["" if value is None else json.dumps(value.split("\0") if value else []) for value in values]
+    return pa.chunked_array([pa.array(cells, pa.large_string()).take(indices)])
+
+
+def flag_cells(columns: Sequence[pa.ChunkedArray], names: Sequence[str], above: float | None) -> pa.ChunkedArray:
+    """For each row, the names of the columns that hold a 1, or a score `above` a threshold."""
+    flags = np.column_stack([_flags(column, name, above) for column, name in zip(columns, names, strict=True)])
+    # Where noughts are written out, a row of gaps has not been labelled.
+    is_unlabelled = (flags == -1).all(axis=1) & (flags == 0).any()
+    offsets = np.concatenate([[0], (flags == 1).sum(axis=1).cumsum()])
+    items = pa.array(names).take((flags == 1).nonzero()[1])
+    return label_cells(pa.chunked_array([pa.LargeListArray.from_arrays(offsets, items, mask=pa.array(is_unlabelled))]))
+
+
+def _flags(column: pa.ChunkedArray, name: str, above: float | None) -> np.ndarray:
+    values, indices = distinct(column)
+    flags = []
+    for value in values:
+        score = label_value(value)
+        flags.append(_FLAGS.get(canonical_label(value)) if above is None or score is None else int(score > above))
+        if flags[-1] is None:
+            remedy = (
+                "Leave it out of dataset.label." if score is None else "Cut scores, as in dataset.positive_above=0.5."
+            )
+            raise SentilabError(
+                f"Each of several label columns holds 0 or 1, but {shown(name)} has {shown(value)}. {remedy}"
+            )
+    return np.array(flags, np.int8)[indices]
+
+
+def split_cells(cells: Sequence[str], separator: str | bool | None, where: str) -> list[list[str]]:
+    """The labels in each of a column's distinct cells. A `separator` of None is found, and False splits nothing."""
+    if separator is False:
+        return [_items(cell) if cell.startswith('["') or cell == NO_LABELS else [cell] for cell in cells]
+    # "[deleted]" is a class, unless other cells show that brackets hold lists.
+    has_lists = any(_LIST.fullmatch(cell) and re.search(r"""[,'"]|^\[[\d\s]*\]$""", cell) for cell in cells)
+    plain = [cell for cell in cells if not (has_lists and _LIST.fullmatch(cell))]
+    mark = separator if isinstance(separator, str) else _find_separator(plain, where)
+    parted = {cell: split_at(cell, mark) if mark else [cell] for cell in plain}
+    return [parted[cell] if cell in parted else _items(cell) for cell in cells]
+
+
+def split_at(cell: str, separator: str) -> list[str]:
+    """`C#` is one label, and `C##Java` is two."""
+    mark = re.escape(separator)
+    pieces = re.split(r"(?<=.)#(?!#|$)" if separator == "#" else mark, cell)
+    return [piece.strip() for piece in pieces if piece.strip()] or [cell]
+
+
+def _items(cell: str) -> list[str]:
+    found = _LIST.fullmatch(cell)
+    inside = found[found.lastindex or 0] if found else cell
+    if not (quoted := re.findall(_QUOTED, inside)):
+        return inside.split() if re.fullmatch(r"[\d\s.]*", inside) else split_at(inside, ",")
+    with suppress(ValueError):
+        return [str(item) for item in json.loads(f"[{inside}]")]
+    with suppress(ValueError, SyntaxError):
+        return [ast.literal_eval(item) for item in quoted]
+    return [cell]
+
+
+def _find_separator(cells: Sequence[str], where: str) -> str | None:
+    """A sign after which come labels that also come first. In FOOD#PRICE or "Yes, often" they do not."""
+    for separator in SEPARATORS:
+        joined = [cell for cell in cells if separator in cell]
+        if not joined:
+            continue
+        lists = [[canonical_label(piece) for piece in split_at(cell, separator)] for cell in cells]
+        first, later = {labels[0] for labels in lists}, [label for labels in lists for label in labels[1:]]
+        share = sum(label in first for label in later) / max(1, len(later))
+        if all(label_value(cell) is not None for cell in joined):
+            if share == 1 and not set(later) <= {"0", "5", "25", "50", "75"}:
+                raise SentilabError(
+                    f"In {where}, {shown(joined[0])} could be one number or two labels. "
+                    "Set dataset.label_separator to comma for labels, or to false for numbers."
+                )
+        elif share >= 0.5:
+            return separator
+    return None

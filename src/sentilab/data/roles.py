@@ -1,0 +1,196 @@
+"""The cells that matter, from all of a dataset's tables, under the names of their roles."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.arrays import Flags, Integers
+from sentilab.config.dataset import DatasetConfig
+from sentilab.data.columns import Columns
+from sentilab.data.corpus import TRAIN
+from sentilab.data.label_cells import flag_cells, label_cells
+from sentilab.data.names import LABEL_NAMES, PART_NAMES, PART_WORDS, name_key
+from sentilab.data.spelling import canonical_label
+from sentilab.data.strings import distinct, is_blank
+from sentilab.data.table import SourceTable
+from sentilab.data.wording import listed
+from sentilab.errors import SentilabError
+
+Roles = dict[str, list[int]]
+"""For each role (text, label, id and so on), the numbers of its columns."""
+
+NO_PART = -1
+
+
+@dataclass(frozen=True)
+class RoleCells:
+    """Every data row, usable or not."""
+
+    cells: pa.Table
+    """Trimmed strings in a column for each role."""
+    parts: Integers
+    """NO_PART where a split column says something else."""
+    source_rows: Integers
+    columns: dict[str, list[str]]
+    """The names of each role's columns."""
+    has_header: bool
+    dropped: Counter[str]
+    source: str
+    files: tuple[str, ...]
+    reading: dict[str, str]
+
+    def where(self, role: str) -> str:
+        """A role's columns, for a message."""
+        return f"column{'s' * (len(self.columns[role]) > 1)} {listed(self.columns[role])} of {self.source}"
+
+
+def gather_cells(tables: Mapping[int, SourceTable], config: DatasetConfig) -> RoleCells:
+    """Join the tables of the parts, in the order train, dev, test."""
+    for table in tables.values():
+        if not len(table.data) or not table.data.num_columns:
+            raise SentilabError(f"{table.source} has no data rows. Check that the export finished.")
+    train = Columns(tables[TRAIN])
+    train_roles = find_roles(train, config)
+    pieces, parts, source_rows = [], [], []
+    dropped: Counter[str] = Counter()
+    for part, table in sorted(tables.items()):
+        roles = train_roles if part == TRAIN else _match_roles(Columns(table), train, train_roles)
+        rows, headers = _data_rows(table, roles)
+        dropped.update({**table.dropped, "repeated header": headers})
+        cells = _cells(
+            table if len(rows) == len(table.data) else replace(table, data=table.data.take(rows)), roles, config
+        )
+        pieces.append(cells)
+        parts.append(_own_parts(cells["split"]) if "split" in roles else np.full(len(cells), part))
+        source_rows.append(rows)
+    if twice := [PART_WORDS[part] for part in tables if part != TRAIN and part in parts[0]]:
+        raise SentilabError(
+            f"{train.table.source} has {twice[0]} rows of its own. Leave out dataset.{twice[0]}_path, "
+            "or train on them too with dataset.split=false."
+        )
+    columns = {role: [train.names[number] for number in numbers] for role, numbers in train_roles.items()}
+    return RoleCells(
+        cells=pa.concat_tables(pieces, promote_options="default"),
+        parts=np.concatenate(parts),
+        source_rows=np.concatenate(source_rows),
+        columns=columns,
+        has_header=train.table.has_header,
+        dropped=dropped,
+        source=train.table.source,
+        files=tuple(dict.fromkeys(str(file.absolute()) for table in tables.values() for file in table.files)),
+        reading=_reading(tables, columns),
+    )
+
+
+def joined_text(table: SourceTable, numbers: Sequence[int]) -> pa.ChunkedArray:
+    """The columns with a space between them. No columns give empty cells."""
+    columns = [table.strings(number) for number in numbers]
+    if len(columns) < 2:
+        return (
+            columns[0] if columns else pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(table.data))])
+        )
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, pa.scalar(" ", pa.large_string())))
+
+
+def find_roles(columns: Columns, config: DatasetConfig) -> Roles:
+    """The columns that were named, and those that can be found."""
+    wanted = ({"label": columns.table.label} if columns.table.label else {}) | config.roles
+    roles = {role: [columns.named(column, role) for column in given] for role, given in wanted.items()}
+
+    def taken() -> list[int]:
+        return [number for role, numbers in roles.items() for number in numbers if role != "slice"]
+
+    if "split" not in roles and config.split is not False and (split := columns.find_split(taken())) is not None:
+        roles["split"] = [split]
+    roles["text"] = roles.get("text") or [columns.find_text(taken())]
+    others = taken() + roles.get("slice", [])
+    roles["label"] = roles.get("label") or [columns.find_label(others, config.has_thresholds)]
+    if both := set(roles["label"]) & set(roles["text"]):
+        raise SentilabError(
+            f"Column {columns.names[both.pop()]!r} cannot be both the text and the label. {columns.listing()}\n"
+            "Set dataset.text and dataset.label to different columns."
+        )
+    return {"text": [], "label": []} | roles
+
+
+def _reading(tables: Mapping[int, SourceTable], columns: dict[str, list[str]]) -> dict[str, str]:
+    reading = dict(tables[TRAIN].reading) | {f"{role} column": " + ".join(names) for role, names in columns.items()}
+    for part in sorted(tables.keys() - {TRAIN}):
+        table = tables[part]
+        differences = [f"{key}: {value}" for key, value in table.reading.items() if reading.get(key) != value]
+        reading[f"{PART_WORDS[part]} file"] = table.source + (f" ({'; '.join(differences)})" if differences else "")
+    return reading
+
+
+def _match_roles(columns: Columns, train: Columns, train_roles: Roles) -> Roles:
+    """The training table's columns in a dev or test table: by name, or by place where either has no header."""
+    by_name = columns.table.has_header and train.table.has_header
+    is_as_wide = len(columns.names) == len(train.names)
+    found = {
+        role: [columns.lookup(train.names[number]) if by_name else number if is_as_wide else None for number in numbers]
+        for role, numbers in train_roles.items()
+        if role not in ("fold", "split")
+    }
+    own_names = set(map(name_key, columns.names)) - set(map(name_key, train.names))
+    is_unlabelled = not own_names & (LABEL_NAMES[0] | LABEL_NAMES[1]) and (
+        by_name or len(columns.names) < len(train.names)
+    )
+    if is_unlabelled and set(found["label"]) == {None}:
+        return {role: [] for role in found}
+    for role, numbers in found.items():
+        if None in numbers:
+            raise SentilabError(
+                f"{columns.table.source} lacks the {role} column of {train.table.source}, "
+                f"{listed([train.names[number] for number in train_roles[role]])}. {columns.listing()}\n"
+                "Give both files the same columns."
+            )
+    return {role: [number for number in numbers if number is not None] for role, numbers in found.items()}
+
+
+def _cells(table: SourceTable, roles: Roles, config: DatasetConfig) -> pa.Table:
+    cells = {role: joined_text(table, numbers) for role, numbers in roles.items()}
+    if len(numbers := roles["label"]) > 1:
+        names = [table.data.column_names[number] for number in numbers]
+        # Columns that come from one nested record, such as cats.sport, are named after it.
+        if len({name.partition(".")[0] for name in names}) == 1:
+            names = [name.partition(".")[2] or name for name in names]
+        cells["label"] = flag_cells([*map(table.strings, numbers)], names, config.positive_above)
+    elif numbers:
+        cells["label"] = label_cells(table.data.column(numbers[0]))
+    return pa.table(cells)
+
+
+def _data_rows(table: SourceTable, roles: Roles) -> tuple[Integers, int]:
+    """The rows that are neither a spreadsheet's spacing nor a header that comes again, and how many are the latter."""
+    if not roles["label"]:
+        return np.arange(len(table.data)), 0
+    text, label = roles["text"][0], roles["label"][0]
+    labels = table.strings(label)
+    is_empty = is_blank(labels)
+    if is_empty.any():
+        is_empty[is_empty] = np.all([_is_void(column) for column in table.data.filter(is_empty).columns], axis=0)
+    is_header = np.zeros(len(labels), bool)
+    if "header" in table.reading and table.has_header:
+        is_header = _is_name(labels, table.data.column_names[label])
+        if is_header.any():
+            is_header = is_header & _is_name(table.strings(text), table.data.column_names[text])
+    return np.flatnonzero(~is_empty & ~is_header), int(is_header.sum())
+
+
+def _is_void(column: pa.ChunkedArray) -> Flags:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return is_blank(pc.utf8_trim_whitespace(column).fill_null(""))
+    return np.asarray(pc.is_null(column, nan_is_null=True))
+
+
+def _is_name(cells: pa.ChunkedArray, name: str) -> Flags:
+    return np.asarray(pc.is_in(cells, pa.array([name, f"\ufeff{name}"], pa.large_string())))
+
+
+def _own_parts(cells: pa.ChunkedArray) -> Integers:
+    values, indices = distinct(cells)
+    return np.array([PART_NAMES.get(canonical_label(value), NO_PART) for value in values], np.int64)[indices]
