@@ -83,7 +83,7 @@ def test_ids_groups_and_folds_follow_their_rows():
     assert corpus.folds.tolist() == [1, 0, 0, 1, -1]
     assert corpus.parts.tolist() == [TRAIN] * 4 + [TEST]
     assert "a value in every training row" in refusal(frame=frame, fold="k", split=False)
-    assert "'ann', 'bob'" in refusal(frame=frame, split="user")
+    assert "'ann', '', 'bob'" in refusal(frame=frame, split="user")
 
 
 def test_dev_and_test_files_follow_in_any_format_and_column_order(save):
