@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
 from sentilab.data.wording import counted, listed
 from sentilab.errors import SentilabError
 from sentilab.splitting.base import InnerSplitter, Pair, Role, Splitter
+from sentilab.splitting.copies import Copies, find_copies
 from sentilab.splitting.given import GivenFolds
 from sentilab.splitting.groups import join_groups
 from sentilab.splitting.hashed import HashSplitter
@@ -22,6 +24,8 @@ from sentilab.splitting.thinning import thin
 
 SPLITTERS: tuple[type[Splitter], ...] = (TimeSplitter, GivenFolds, StockSplitter, HashSplitter, StratifiedSplitter)
 """Each role goes to the first that is suited to it."""
+
+_copies: WeakKeyDictionary[Corpus, Copies] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class Splits:
     """See `Splitter.inner`."""
     copies: Integers
     """The same number for copies and near copies; for identical texts alone unless `group_duplicates` is true."""
+    n_templated: int
+    """Rows whose near copies were too many to keep together."""
     cv: CvConfig
     splitters: dict[Role, type[Splitter]]
 
@@ -63,7 +69,7 @@ class Splits:
 
 
 def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
-    copies = corpus.text_ids
+    copies, is_templated = _copies_in(corpus, cv)
     groups, usable = join_groups(copies if cv.group_duplicates else None, corpus.groups, len(corpus))
     splitters = {role: kind for kind in reversed(SPLITTERS) for role in kind.roles(corpus, cv)}
 
@@ -95,10 +101,27 @@ def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
         for number, pair in enumerate(pairs):
             fit, held = divide(train, pair, "folds" if cv.folds else "validation_size")
             folds.append(Fold(repeat, number, fitted(fit), np.sort(held)))
-    inner = splitter("inner").inner
     return Splits(
-        np.sort(train), np.sort(dev), np.sort(test), final_fit, tuple(folds), groups, inner, copies, cv, splitters
+        train=np.sort(train),
+        dev=np.sort(dev),
+        test=np.sort(test),
+        final_fit=final_fit,
+        folds=tuple(folds),
+        groups=groups,
+        inner=splitter("inner").inner,
+        copies=copies,
+        n_templated=int(is_templated.sum()),
+        cv=cv,
+        splitters=splitters,
     )
+
+
+def _copies_in(corpus: Corpus, cv: CvConfig) -> Copies:
+    if cv.group_duplicates is not True:
+        return Copies(corpus.text_ids, np.zeros(len(corpus), np.bool_))
+    if corpus not in _copies:
+        _copies[corpus] = find_copies(corpus.texts)
+    return _copies[corpus]
 
 
 def _empty_side(corpus: Corpus, cv: CvConfig, groups: Integers, rows: Integers, option: str) -> str:

@@ -18,6 +18,7 @@ _COUNTED_NOTES = {
     "fold_overlap": "held-out rows have a copy in their fold's training rows, which flatters the validation score",
     "train_test_group_overlap": "test rows share a group with train",
     "conflicting_copies": "rows are copies whose labels disagree; `sentilab audit last` lists them",
+    "templated": "rows follow a template too common to keep on one side of a split, so scores hold for it alone",
 }
 
 
@@ -44,6 +45,7 @@ def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:
         "dropped": dict(corpus.dropped),
         "duplicates": len(corpus) - int(copies.max() + 1),
         "conflicting_copies": int(are_conflicting(copies, target, corpus.labels).sum()),
+        "templated": splits.n_templated,
         "parts": {part: len(rows) for part, rows in parts.items()},
         "unused": len(corpus) - sum(map(len, parts.values())),
         "small_classes": _small_classes(corpus, splits),
