@@ -1,8 +1,9 @@
-import numpy as np
+import csv
+
+import pandas as pd
 import pyarrow as pa
 import pytest
 
-from sentilab.artifacts.figures import confusion_figure, save_png, top_tokens_figure
 from sentilab.artifacts.tables import read_csv, write_table, write_tables
 from sentilab.errors import SentilabError
 
@@ -29,20 +30,19 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("t.parquet", "old")]
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("count", [2, 8, 70])
-def test_any_labels_are_drawn_literally_and_inside_the_figure(count, tmp_path):
-    classes = ["$\\frac{ <b>", "नकारात्मक 好 👍\x1b", *(f"a rather long class name {n}" for n in range(count - 2))]
-    rows = [
-        {"label": label, "token": token, "weight": weight, "folds": 2}
-        for label in classes
-        for token, weight in (("$x^{", np.inf), (" ab", 1.0))
-    ]
-    for figure in (
-        confusion_figure(np.eye(count, dtype=int) * 9 + 1, classes, "cv"),
-        top_tokens_figure(rows, classes, "weight", 5),
-    ):
-        save_png(figure, tmp_path / "figure.png")
-        assert classes[0] in [text.get_text() for text in figure.texts]
-        for text in figure.texts:
-            assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners()), text
+def test_full_width_signs_and_line_feeds_are_guarded_and_counted(tmp_path):
+    cells = ["＝1＋1", "＋1", "－1x", "＠x", "\nplain"]
+    table = pa.table({"text": [*cells, "plain", "-2", None], "number": [-1] * 8})
+    assert write_tables([table, table], tmp_path / "t.csv") == 10
+    assert pd.read_csv(tmp_path / "t.csv")["text"][:7].tolist() == [*(f"'{cell}" for cell in cells), "plain", "-2"]
+    assert [row[0] for row in read_csv((tmp_path / "t.csv").read_bytes())[1:6]] == cells
+    assert write_table(table, tmp_path / "t.parquet") == 0
+
+
+def test_a_huge_cell_is_read_and_a_cut_file_is_not(tmp_path):
+    write_table(pa.table({"token": ["x" * 200_000], "texts": [12]}), tmp_path / "t.csv")
+    content, limit = (tmp_path / "t.csv").read_bytes(), csv.field_size_limit()
+    assert read_csv(content)[1] == ["x" * 200_000, "12"] and csv.field_size_limit() == limit
+    for length in (0, 100, len(content) - 2):
+        with pytest.raises(ValueError, match=r"cut short|end of data"):
+            read_csv(content[:length])

@@ -1,122 +1,127 @@
-"""The two figures of every run. They are laid out by hand, in inches: axes and ticks take most of a plot's time."""
+"""The figures of a run. They are narrow and their type is large, so that they stay legible side by side."""
 
 import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from numpy.typing import NDArray
-from PIL import Image
+from PIL import ImageColor
 
-from sentilab.artifacts.fonts import legible, width_in_ems
-from sentilab.artifacts.names import PART_NAMES, RANKING_NAMES, visible
+from sentilab.arrays import Integers
+from sentilab.artifacts.fonts import legible
+from sentilab.artifacts.names import RANKING_NAMES, visible
+from sentilab.artifacts.sheet import FAINT, INK, Box, Sheet, Text, save_png, width_of
+from sentilab.parts import PART_TITLES
 
-INK, FAINT = "#1f2933", "#616e7c"
+__all__ = ["COLOURS", "classes_figure", "commonest_confusions", "confusion_figure", "save_png", "top_tokens_figure"]
+
 COLOURS = ("#d1603d", "#2b6cb0", "#3a9278", "#8e5ea2", "#b8860b", "#5b7083")
-_PALE, _DARK = np.array([0.95, 0.97, 0.99]), np.array([0.09, 0.29, 0.55])
-_MOST_CELLS, _MOST_NUMBERED, _MOST_PANELS, _TOKENS = 60, 25, 24, 10
+_MOST_CLASSES, _MOST_LABELS, _TOKENS = 20, 30, 10
+_LEFT, _TOP, _LINE = 0.15, 0.95, 0.23
+
+Rows = Sequence[Mapping[str, Any]]
 
 
-class _Sheet:
-    """A figure with its origin at the top left."""
-
-    def __init__(self, width: float, height: float) -> None:
-        self.figure, self._height = Figure((width, height), dpi=130), height
-
-    def text(self, x: float, y: float, text: str, size: float, align: str = "left", **style: Any) -> None:
-        shown, families = legible(text, style.pop("limit", 120))
-        if len(families) > 1:
-            style.pop("weight", None)
-        style = {"color": INK, "va": "center_baseline", "transform": self.figure.dpi_scale_trans, **style}
-        self.figure.text(x, self._height - y, shown, size=size, ha=align, family=families, parse_math=False, **style)
-
-    def heading(self, title: str, subtitle: str) -> None:
-        self.text(0.2, 0.27, title, 12, weight="bold")
-        self.text(0.2, 0.52, subtitle, 8.5, color=FAINT)
-
-    def boxes(self, boxes: Sequence[tuple[float, float, float, float]], colours: Any) -> None:
-        top = self._height
-        corners = [[(x, top - y), (x + w, top - y), (x + w, top - y - h), (x, top - y - h)] for x, y, w, h in boxes]
-        self.figure.add_artist(PolyCollection(corners, facecolors=colours, lw=0, transform=self.figure.dpi_scale_trans))
-
-
-def confusion_figure(confusion: NDArray[np.int64], classes: Sequence[str], part: str) -> Figure:
+def confusion_figure(confusion: Integers, classes: Sequence[str], part: str, run_name: str = "") -> Sheet:
     """Shaded by each cell's share of its true class, so that small classes show too."""
-    subtitle = f"{PART_NAMES[part].capitalize()}: {confusion.sum():,} predictions, "
-    subtitle += f"{np.trace(confusion) / confusion.sum():.1%} right"
-    shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
-    if len(classes) > _MOST_CELLS:
-        largest = np.sort(np.argsort(-confusion.sum(axis=1), kind="stable")[:_MOST_CELLS])
-        subtitle += f". The {_MOST_CELLS} largest of {len(classes)} classes"
-        confusion, shares = confusion[np.ix_(largest, largest)], shares[np.ix_(largest, largest)]
-        classes = [classes[c] for c in largest]
-    n = len(classes)
-    cell = max(min(1.3, 4.2 / n), 0.36 if n <= _MOST_NUMBERED else 0.17)
-    size = 10 if n <= 6 else 8
-    label_width = max(width_in_ems(legible(label)[0]) for label in classes) * size / 72
-    slanted = label_width > cell - 0.05
-    left, top, side = label_width + 0.65, 0.8, n * cell
-    bottom = (label_width * 0.72 + 0.1 if slanted else 0.15) + 0.55
-    sheet = _Sheet(max(left + side + 0.3, 4.7), top + side + bottom)
-    sheet.heading("Confusion matrix", subtitle)
-    cells = [(left + p * cell, top + t * cell, cell - 0.02, cell - 0.02) for t, p in np.ndindex(n, n)]
-    sheet.boxes(cells, _PALE + (_DARK - _PALE) * shares.reshape(-1, 1) ** 0.7)
-    for (x, y, _, _), count, share in zip(cells, confusion.flat, shares.flat, strict=True):
-        colour = "white" if share > 0.45 else INK
-        if n <= 6:
-            sheet.text(x + cell / 2, y + cell / 2 - 0.08, f"{count:,}", 13 if n < 5 else 10, "center", color=colour)
-            sheet.text(x + cell / 2, y + cell / 2 + 0.14, f"{share:.1%}", 8, "center", color=colour)
-        elif count and n <= _MOST_NUMBERED:
-            sheet.text(x + cell / 2, y + cell / 2, str(count), 8 if count < 10_000 else 6.5, "center", color=colour)
-    for c, label in enumerate(classes):
-        middle = (c + 0.5) * cell
-        sheet.text(left - 0.08, top + middle, label, size, "right", limit=28)
-        slant = {"rotation": 45, "rotation_mode": "anchor"} if slanted else {}
-        sheet.text(left + middle, top + side + 0.13, label, size, "right" if slanted else "center", limit=28, **slant)
-    sheet.text(0.28, top + side / 2, "True class", 9, "center", color=FAINT, rotation=90, va="center")
-    sheet.text(left + side / 2, top + side + bottom - 0.25, "Predicted class", 9, "center", color=FAINT)
-    return sheet.figure
-
-
-def top_tokens_figure(rows: Sequence[Mapping[str, Any]], classes: Sequence[str], rank_by: str, n_folds: int) -> Figure:
-    """`rows` are those of top_tokens.csv. Bars share one scale; the paler, the fewer folds listed the token."""
-    if not rows:
-        sheet = _Sheet(4.7, 0.85)
-        sheet.heading("Top tokens", "This model has no weights for tokens.")
-        return sheet.figure
-    panels = {label: [row for row in rows if row["label"] == label][:_TOKENS] for label in classes[:_MOST_PANELS]}
-    shown = [row for panel in panels.values() for row in panel]
-    largest = max((row["weight"] for row in shown if math.isfinite(row["weight"])), default=1.0)
-    token_width = max((width_in_ems(legible(visible(row["token"]))[0]) for row in shown), default=4) * 9 / 72
-    across = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4
-    width, height = token_width + 2.5, 0.5 + 0.23 * max(map(len, panels.values()))
-    sheet = _Sheet(0.3 + across * width, 0.85 + height * math.ceil(len(panels) / across))
-    subtitle = f"By {RANKING_NAMES[rank_by]} in the final fit"
-    subtitle += f". In brackets: folds, of {n_folds}, that also listed it" if n_folds else ""
-    sheet.heading(
-        "Top tokens" + (f" of the first {len(panels)} classes" if len(classes) > len(panels) else ""), subtitle
+    subtitle = (
+        f"{PART_TITLES[part].capitalize()}: {np.trace(confusion) / confusion.sum():.1%} of {confusion.sum():,} right"
     )
-    bars, colours = [], []
-    for place, (label, panel) in enumerate(panels.items()):
-        x, y = 0.25 + place % across * width + token_width, 0.92 + place // across * height
+    confused = commonest_confusions(confusion).ravel().tolist()
+    shown = sorted(list(dict.fromkeys([*confused, *range(len(classes))]))[:_MOST_CLASSES])
+    if len(shown) < len(classes):
+        subtitle += f". The {len(shown)} most confused of {len(classes):,} classes"
+    n, labels = len(shown), legible([classes[c] for c in shown])
+    cell = max(min(1.3, 3.4 / n), 0.3)
+    label_width = max(width_of(label, 10) for label in labels)
+    slant = 45 * (label_width > cell - 0.05)
+    left, bottom = label_width + 0.5, _TOP + n * cell
+    sheet = _headed("Confusion matrix", run_name, subtitle, bottom + 0.6 + (label_width * 0.72 if slant else 0.05))
+    sizes = np.maximum(confusion.sum(axis=1), 1)
+    for row, column in np.ndindex(n, n):
+        count, x, y = int(confusion[shown[row], shown[column]]), left + column * cell, _TOP + row * cell
+        share = count / sizes[shown[row]]
+        sheet.boxes.append(Box(x, y, cell - 0.02, cell - 0.02, _tint("#174a8c", 0.05 + 0.95 * share**0.7)))
+        x, y, ink, figure = x + cell / 2 - 0.01, y + cell / 2, "white" if share > 0.45 else INK, f"{count:,}"
+        if n <= 5:
+            sheet.texts.append(Text(x, y - 0.1, figure, min(30 / n + 4, 90 * cell / len(figure)), "center", ink))
+            sheet.texts.append(Text(x, y + 0.15, f"{share:.1%}", 9, "center", ink))
+        elif count:
+            sheet.texts.append(Text(x, y, str(count), min(10, 95 * cell / len(str(count))), "center", ink))
+    for place, label in enumerate(labels):
+        middle = (place + 0.5) * cell
+        sheet.texts.append(Text(left - 0.08, _TOP + middle, label, 10, "right"))
+        sheet.texts.append(Text(left + middle, bottom + 0.12, label, 10, "right" if slant else "center", degrees=slant))
+    sheet.texts.append(Text(0.22, _TOP + n * cell / 2, "True class", 10, "center", FAINT, degrees=90))
+    sheet.texts.append(Text(left + n * cell / 2, sheet.height - 0.22, "Predicted class", 10, "center", FAINT))
+    return sheet
+
+
+def commonest_confusions(confusion: Integers) -> Integers:
+    """A row for each pair of a true and another, predicted class, the commonest first."""
+    pairs = np.argwhere(confusion)
+    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    return pairs[np.argsort(-confusion[pairs[:, 0], pairs[:, 1]], kind="stable")]
+
+
+def classes_figure(rows: Rows, part: str, run_name: str) -> Sheet:
+    """`rows` are those of classes.csv. For several labels a text, where no confusion matrix can be drawn."""
+    scored = sorted((row for row in rows if row["part"] == part), key=lambda row: -int(row["rows"]))
+    shown, subtitle = scored[:_MOST_LABELS], PART_TITLES[part].capitalize()
+    if len(shown) < len(scored):
+        subtitle += f". The {len(shown)} commonest of {len(scored):,} labels"
+    labels = legible([row["label"] for row in shown])
+    sheet = _headed("Scores of each label (%)", run_name, subtitle, _TOP + _LINE * (len(shown) + 1))
+    left = _LEFT + 0.07 + max(width_of(label, 10) for label in labels)
+    sheet.texts.append(Text(left, _TOP, "F1", 9, colour=FAINT))
+    headers = ("Precision", "Recall", "Rows")
+    sheet.texts += [Text(left + 2.3 + 0.6 * n, _TOP, header, 9, "right", FAINT) for n, header in enumerate(headers)]
+    for line, (row, label) in enumerate(zip(shown, labels, strict=True), 1):
+        y, f1 = _TOP + _LINE * line, float(row["f1"])
+        _bar(sheet, left, y, label, 1.3 * f1, f"{100 * f1:.0f}", COLOURS[1])
+        cells = (*(f"{100 * float(row[key]):.0f}" for key in ("precision", "recall")), f"{int(row['rows']):,}")
+        sheet.texts += [Text(left + 2.3 + 0.6 * n, y, cell, 9, "right") for n, cell in enumerate(cells)]
+    return sheet
+
+
+def top_tokens_figure(rows: Rows, classes: Sequence[str], rank_by: str, n_folds: int, run_name: str = "") -> Sheet:
+    """`rows` are those of top_tokens.csv. Bars share one scale; the paler, the fewer folds listed the token."""
+    chosen = classes if len(classes) <= _MOST_CLASSES else classes[:12]
+    panels = [[row for row in rows if row["label"] == label][:_TOKENS] for label in chosen]
+    if not any(panels):
+        return _headed("Top tokens", run_name, "This model has no weights for tokens.", _TOP)
+    largest = max((row["weight"] for panel in panels for row in panel if math.isfinite(row["weight"])), default=0) or 1
+    tokens = [legible([visible(row["token"]) for row in panel], 22) for panel in panels]
+    token_width = max(width_of(token, 10) for panel in tokens for token in panel) + 0.07
+    across = 2 if len(panels) <= 4 else 3 if len(panels) <= 12 else 4
+    labels, height = legible(chosen, 26), 0.4 + _LINE * max(map(len, panels))
+    width = max(token_width + 1.6, *(width_of(label, 10, bold=True) + 0.15 for label in labels))
+    title = "Top tokens" + f" of the first {len(chosen)} of {len(classes):,} classes" * (len(chosen) < len(classes))
+    subtitle = f"By {RANKING_NAMES[rank_by]}" + f". In brackets: folds, of {n_folds}, that list it too" * (n_folds > 0)
+    sheet = _headed(title, run_name, subtitle, _TOP + height * math.ceil(len(panels) / across) - 0.1)
+    for place, panel in enumerate(panels):
+        x, y = _LEFT + place % across * width, _TOP + 0.05 + place // across * height
         colour = COLOURS[place % len(COLOURS)]
-        sheet.text(x, y, label, 10, weight="bold", color=colour, limit=24)
-        for line, row in enumerate(panel, 1):
-            middle, length = y + 0.05 + 0.23 * line, 1.35 * min(row["weight"] / largest, 1)
-            bars.append((x, middle - 0.08, length, 0.16))
-            colours.append((colour, 0.35 + 0.65 * row["folds"] / n_folds if n_folds else 1.0))
-            figure = f"{row['weight']:.3g}".replace("inf", "∞") + (f" ({row['folds']})" if n_folds else "")
-            sheet.text(x - 0.07, middle, visible(row["token"]), 9, "right", limit=28)
-            sheet.text(x + length + 0.06, middle, figure, 7.5, color=FAINT)
-    sheet.boxes(bars, colours)
-    return sheet.figure
+        sheet.texts.append(Text(x, y, labels[place], 10, colour=colour, bold=True))
+        for line, (row, token) in enumerate(zip(panel, tokens[place], strict=True), 1):
+            figure = f"{row['weight']:.3g}".replace("inf", "∞") + f" ({row['folds']})" * (n_folds > 0)
+            tint = _tint(colour, 0.35 + 0.65 * row["folds"] / n_folds if n_folds else 1.0)
+            length = 0.8 * min(max(row["weight"] / largest, 0), 1)
+            _bar(sheet, x + token_width, y + _LINE * line, token, length, figure, tint)
+    return sheet
 
 
-def save_png(figure: Figure, path: Path) -> None:
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(path, compress_level=1)
+def _headed(title: str, run_name: str, subtitle: str, height: float) -> Sheet:
+    # A run's name ends in what tells it from its neighbours.
+    name = legible([run_name if len(run_name) <= 60 else f"{run_name[:19]}…{run_name[-40:]}"], 60)[0]
+    lines = [Text(_LEFT, 0.22, title, 12, bold=True), Text(_LEFT, 0.46, name, 10)]
+    return Sheet(height, [*lines, Text(_LEFT, 0.68, subtitle, 9, colour=FAINT)])
+
+
+def _bar(sheet: Sheet, x: float, y: float, name: str, length: float, figure: str, colour: str) -> None:
+    sheet.boxes.append(Box(x, y - 0.08, length, 0.16, colour))
+    sheet.texts += [Text(x - 0.07, y, name, 10, "right"), Text(x + length + 0.05, y, figure, 8, colour=FAINT)]
+
+
+def _tint(colour: str, strength: float) -> str:
+    return "#" + "".join(f"{round(255 - (255 - level) * strength):02x}" for level in ImageColor.getrgb(colour))

@@ -1,12 +1,17 @@
 """What no command may write over: its inputs, the runs' data and the store."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
+
 from sentilab.artifacts import names
+from sentilab.artifacts.tables import write_tables
 from sentilab.config.run import is_data_path
+from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
 from sentilab.tracking import records
 from sentilab.tracking.connection import artifact_home, local_path
@@ -34,6 +39,16 @@ def checked_output(
             relation = f"lies in {protected}, which is" if protected.is_dir() else "is"
             raise SentilabError(f"{path} {relation} {role}. Nothing was written. Choose another place for the output.")
     return path
+
+
+def write_output(pieces: Iterable[pa.Table], path: Path) -> None:
+    """A table for the user, who is told of any cell that is not as it was."""
+    if guarded := write_tables(pieces, path):
+        print(
+            f"{counted(guarded, 'cell')} got an apostrophe in front, so that a spreadsheet sees no formula. "
+            "A .parquet or .jsonl file holds every text exactly.",
+            file=sys.stderr,
+        )
 
 
 def _data_key(run: RunRecord) -> tuple[str | None, ...]:

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from sentilab.artifacts.figures import COLOURS, FAINT, INK
-from sentilab.artifacts.fonts import legible
+from sentilab.artifacts.figures import COLOURS
+from sentilab.artifacts.fonts import families, is_plain, legible
+from sentilab.artifacts.sheet import FAINT, INK, Sheet, save_png
 from sentilab.reporting.document import Picture
 from sentilab.reporting.settings import number
 
@@ -34,12 +36,32 @@ Lines = Mapping[str, Sequence[Point]]
 
 
 def picture(name: str, caption: str, figure: Figure) -> Picture:
-    png, pdf = io.BytesIO(), io.BytesIO()
+    png = io.BytesIO()
     figure.savefig(png, format="png", dpi=150)
+    return Picture(name, caption, png.getvalue(), _pdf(figure), figure.get_figwidth())
+
+
+def sheet_picture(name: str, caption: str, sheet: Sheet) -> Picture:
+    png, figure, top = io.BytesIO(), Figure((sheet.width, sheet.height)), sheet.height
+    save_png(sheet, png)
+    square = np.array([(0, 0), (1, 0), (1, -1), (0, -1)])
+    corners = [square * (box.width, box.height) + (box.x, top - box.y) for box in sheet.boxes]
+    colours, inches = [box.colour for box in sheet.boxes], figure.dpi_scale_trans
+    figure.add_artist(PolyCollection(corners, facecolors=colours, linewidths=0, transform=inches))
+    for text in sheet.texts:
+        weight = "bold" if text.bold and is_plain(text.words) else "normal"
+        drawn = figure.text(text.x, top - text.y, text.words, transform=inches, parse_math=False, weight=weight)
+        drawn.set(family=families(text.words), size=text.points, color=text.colour, ha=text.align, va="center_baseline")
+        drawn.set(rotation=text.degrees, rotation_mode="anchor")
+    return Picture(name, caption, png.getvalue(), _pdf(figure), figure.get_figwidth())
+
+
+def _pdf(figure: Figure) -> bytes:
+    pdf = io.BytesIO()
     # Publishers refuse Type 3 fonts, and without a date the same report gives the same bytes.
     with rc_context({"pdf.fonttype": 42}):
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Picture(name, caption, png.getvalue(), pdf.getvalue(), figure.get_figwidth())
+    return pdf.getvalue()
 
 
 def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str, order: Sequence[str]) -> Figure:
@@ -58,7 +80,11 @@ def curves_figure(panels: Mapping[str, Lines], x_label: str, y_label: str, order
         _literal(axes.set_xlabel(x_label, size=9))
         _literal(axes.set_ylabel(y_label if place % across == 0 else "", size=9))
     legend = figure.legend(
-        [handles[name] for name in names], names, loc="outside lower center", ncols=legend_columns, frameon=False
+        [handles[name] for name in names],
+        legible(names, 60),
+        loc="outside lower center",
+        ncols=legend_columns,
+        frameon=False,
     )
     for text in legend.get_texts():
         _literal(text).set_fontsize(8.5)
@@ -92,7 +118,7 @@ def _lay_out_x(axes: Axes, values: set[str]) -> dict[str, float]:
     is_wide = bool(positive) and max(positive) >= 10 * min(positive)
     if len(numbers) < len(values) or (is_wide and len(positive) < len(numbers)):
         step = math.ceil(len(ordered) / _MOST_TICKS)
-        axes.set_xticks(range(0, len(ordered), step), [legible(x, 10)[0] for x in ordered[::step]], parse_math=False)
+        axes.set_xticks(range(0, len(ordered), step), legible(ordered[::step], 10), parse_math=False)
         return {value: float(place) for place, value in enumerate(ordered)}
     if is_wide:
         axes.set_xscale("log")
@@ -105,6 +131,6 @@ def _lay_out_x(axes: Axes, values: set[str]) -> dict[str, float]:
 
 
 def _literal(text: Text, limit: int = 60) -> Text:
-    shown, families = legible(text.get_text(), limit)
-    text.set(text=shown, fontfamily=families, parse_math=False, color=INK)
+    (shown,) = legible([text.get_text()], limit)
+    text.set(text=shown, fontfamily=families(shown), parse_math=False, color=INK)
     return text

@@ -12,7 +12,7 @@ from sentilab.metrics.classification import class_scores
 from sentilab.metrics.sample import Sample
 from sentilab.reporting.document import Block, Heading, Paragraph, Table, column, filled
 from sentilab.reporting.files import as_predictions, classes_of
-from sentilab.reporting.plots import picture
+from sentilab.reporting.plots import sheet_picture
 from sentilab.reporting.sections.winner import full_name
 from sentilab.reporting.survey import Contest, Standing, Survey
 from sentilab.reporting.wording import Scale, shortened
@@ -44,7 +44,7 @@ def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_text
     seed = f", the first of its seeds ({run.params['seed']})" if len(standing.entry.runs) > 1 else ""
     yield Heading(f"{contest.label}: {full_name(standing)}", 3)
     yield Paragraph(f"Run {run.id[:8]}{seed}, on the {where}.")
-    yield picture(
+    yield sheet_picture(
         survey.figure_name("confusion_matrix", contest),
         "Each cell is shaded by its share of the true class.",
         confusion_figure(confusion.astype(np.int64), classes, part),
@@ -56,7 +56,7 @@ def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_text
     if tokens:
         rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(survey.files.folds(run)["fold"])
         figure = top_tokens_figure(tokens, classes, rank_by, n_folds)
-        yield picture(survey.figure_name("top_tokens", contest), "The top tokens of each class.", figure)
+        yield sheet_picture(survey.figure_name("top_tokens", contest), "The top tokens of each class.", figure)
     yield _class_table(predictions.as_sample(), classes, where)
     texts = survey.files.store.texts(run) if quote_texts else None
     yield _errors(scored, run, part, texts)
