@@ -1,0 +1,86 @@
+"""Load a sentence-transformers model as data alone, on the best device and in the fastest precision that it has."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+import transformers
+from sentence_transformers import SentenceTransformer
+
+from sentilab.errors import SentilabError
+
+# The E5 models ask for this prompt in their model cards, and not in their settings.
+_E5_NAME = re.compile(r"\be5-(small|base|large)(?!-instruct)")
+
+
+def load(folder: Path, name: str) -> SentenceTransformer:
+    for pickled in folder.glob("**/pytorch_model.bin"):
+        if not any(pickled.parent.glob("*.safetensors")):
+            raise SentilabError(f"The encoder {name} has pickled weights, which can run code. Save it as safetensors.")
+    try:
+        with _quiet():
+            model = SentenceTransformer(
+                str(folder),
+                trust_remote_code=False,
+                local_files_only=True,
+                # Batches are short and have no padding, where plain attention is the faster.
+                model_kwargs={"use_safetensors": True, "dtype": torch.float32, "attn_implementation": "eager"},
+                config_kwargs={"output_hidden_states": True},
+            )
+    except Exception as error:
+        cause = "it needs code of its own, which is never run" if "trust_remote_code" in str(error) else error
+        raise SentilabError(f"Cannot load the encoder {name}: {cause}") from error
+    if model.transformers_model is None:
+        raise SentilabError(f"The encoder {name} is not a transformer, and only transformers are supported.")
+    if _has_bfloat16(model.device):
+        model.bfloat16()
+    is_x86 = model.device.type == "cpu" and torch.cpu.get_capabilities().get("avx2")
+    if is_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear:
+                _pack(layer)
+    return model.eval()
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Loading draws a bar and lists the unused weights of a model's head."""
+    logging = transformers.logging
+    verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if has_bars:
+            logging.enable_progress_bar()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware has it. Emulated, it is slower than float32."""
+    if os.environ.get("SENTILAB_BFLOAT16") == "0":
+        return False
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _pack(layer: torch.nn.Linear) -> None:
+    """Lay the weights out for oneDNN once, as torch.compile would, without its minute of compiling.
+
+    The default for float32, MKL, is half as fast on AMD processors.
+    """
+    weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 512)
+    layer.forward = lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, layer.bias, "none", [], "")
+
+
+def own_prompt(model: SentenceTransformer, name: str) -> str:
+    """The model's prompt for classification, else its default one, else the one for queries."""
+    for key in ("classification", "Classification", model.default_prompt_name, "query"):
+        if prompt := model.prompts.get(key):
+            return str(prompt)
+    return "query: " if _E5_NAME.search(name) else ""

@@ -1,0 +1,142 @@
+"""Vectors on disk, by encoder and text, so that each distinct text is encoded once.
+
+Files are written whole under a name of their own and never changed. So there is no lock, a kill loses only the texts
+under way, and the jobs of a cluster can share the folder over any file system.
+"""
+
+import hashlib
+import os
+import uuid
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from sentilab.encoders.encoder import Encoder, Vectors
+from sentilab.errors import SentilabError
+
+FORMAT = 1
+"""Raise it when `network` gives other vectors for the same text."""
+
+_DEFAULT_GB = 4
+_KEY_BYTES = 16
+_CHUNK_CHARACTERS = 400_000
+_CHUNK_TEXTS = 4096
+
+Progress = Callable[[int, int], None]
+
+
+def cached_vectors(
+    encoder: Encoder, texts: Sequence[str], threads: int = 1, on_progress: Progress = lambda done, total: None
+) -> Vectors:
+    """`encoder.encode(texts)`, encoding only what the cache lacks. With nothing lacking, torch is not imported."""
+    keys = [_key(text) for text in texts]
+    found = dict(_vectors(encoder, dict(zip(keys, texts, strict=True)), threads, on_progress))
+    return np.array([found[key] for key in keys])
+
+
+def fill_cache(encoder: Encoder, texts: Sequence[str], share: int = 0, shares: int = 1, threads: int = 1) -> None:
+    """Encode share number `share` of `shares`. Jobs that take one each cover the texts, and none twice."""
+    keyed = {key: text for text in texts if int.from_bytes(key := _key(text)) % shares == share}
+    for _ in _vectors(encoder, keyed, threads, lambda done, total: None):
+        pass
+
+
+def cache_folder() -> Path:
+    folder = os.environ.get("SENTILAB_VECTORS")
+    return Path(folder).expanduser() if folder else platformdirs.user_cache_path("sentilab") / "vectors"
+
+
+def _vectors(
+    encoder: Encoder, texts: dict[bytes, str], threads: int, on_progress: Progress
+) -> Iterator[tuple[bytes, Vectors]]:
+    limit = _limit()
+    folder = cache_folder() / f"encoder-{_key(repr((FORMAT, encoder.revision, encoder.prompt))).hex()}"
+    missing, seen = dict(texts), set[Path]()
+    yield from _take_stored(folder, missing, seen)
+    total, done = len(missing), 0
+
+    def count(more: int) -> None:
+        nonlocal done
+        done += more
+        on_progress(done, total)
+
+    # Texts of like length make full batches.
+    queue = sorted(missing, key=lambda key: len(texts[key]))
+    while queue := [key for key in queue if key in missing]:
+        count(total - len(missing) - done)
+        lengths = np.cumsum([len(texts[key]) for key in queue[:_CHUNK_TEXTS]])
+        keys = queue[: max(1, np.searchsorted(lengths, _CHUNK_CHARACTERS))]
+        vectors = encoder.encode([missing.pop(key) for key in keys], threads, count)
+        seen.add(_write(folder, keys, vectors))
+        _trim(limit)
+        yield from zip(keys, vectors, strict=True)
+        # Another process may be at work on the same texts.
+        yield from _take_stored(folder, missing, seen)
+
+
+def _key(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=_KEY_BYTES).digest()
+
+
+def _take_stored(folder: Path, missing: dict[bytes, str], seen: set[Path]) -> Iterator[tuple[bytes, Vectors]]:
+    """Yield the vectors that files not yet seen hold for `missing`, and strike them from it."""
+    for path in sorted(set(folder.glob("*.npz")) - seen):
+        if not missing:
+            return
+        seen.add(path)
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                rows = {key: row for row, key in enumerate(stored["keys"].tolist()) if key in missing}
+                if not rows:
+                    continue
+                vectors = stored["vectors"][list(rows.values())]
+        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+            continue  # It was just evicted, or it fails its checksum: its texts are encoded again.
+        with suppress(OSError):
+            path.touch()
+        for key, vector in zip(rows, vectors, strict=True):
+            del missing[key]
+            yield key, vector
+
+
+def _write(folder: Path, keys: list[bytes], vectors: Vectors) -> Path:
+    path = folder / f"{uuid.uuid4().hex}.npz"
+    partial = path.with_suffix(".partial")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            np.savez(file, keys=np.array(keys, f"V{_KEY_BYTES}"), vectors=vectors)
+        partial.replace(path)
+    except OSError as error:
+        warnings.warn(
+            f"Cannot keep vectors in {folder.parent}: {error.strerror}. Set SENTILAB_VECTORS to another folder.",
+            stacklevel=1,
+        )
+    return path
+
+
+def _limit() -> float:
+    given = os.environ.get("SENTILAB_VECTORS_GB") or _DEFAULT_GB
+    try:
+        return float(given) * 1e9
+    except ValueError:
+        raise SentilabError(f"SENTILAB_VECTORS_GB must be a number, such as 10, not {given!r}.") from None
+
+
+def _trim(limit: float) -> None:
+    """Delete the files that were used longest ago, and only files that this module names."""
+    files = []
+    for path in cache_folder().glob(f"encoder-*/{'[0-9a-f]' * 32}.*"):
+        with suppress(OSError):
+            stat = path.stat()
+            files.append((stat.st_mtime_ns, stat.st_size, path))
+    for _, size, path in sorted(files, reverse=True):
+        limit -= size
+        if limit < 0:
+            with suppress(OSError):
+                path.unlink()
