@@ -23,7 +23,7 @@ from sentilab.tracking.store import Store
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = str(Path(sys.executable).with_name("sentilab"))
-COMPOSER = Composer.standalone()
+COMPOSER = Composer()
 
 _CUES = {
     "negative": "awful boring dull weak broken not flimsy worse",

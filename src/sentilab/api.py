@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import Location, redact
 from sentilab.tracking.models import find_model
-from sentilab.tracking.ranking import boards
+from sentilab.tracking.ranking import leaderboards
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -30,7 +30,7 @@ class RunsFailed(SentilabError):
 
 
 def run(
-    data: "pd.DataFrame | Place | None" = None,
+    data: "pd.DataFrame | Mapping[str, pd.DataFrame] | Place | None" = None,
     *overrides: str,
     options: Mapping[str, Any] | None = None,
     uri: Place | None = None,
@@ -38,30 +38,30 @@ def run(
 ) -> "pd.DataFrame":
     """Run a combination, a sweep or a study, and return a row for each run, the best first.
 
-    `data` is a DataFrame or a path; with None, the `dataset` override decides. `overrides` are written as on the
-    command line, such as "model=logreg,nbsvm". `options` holds single values that need no quoting, such as
-    {"dataset.text": "Review (en)"}.
+    `data` is a DataFrame, a dict of them under "train", "dev" and "test", or a path; with None, the `dataset`
+    override decides. `overrides` are written as on the command line, such as "model=logreg,nbsvm". `options` holds
+    single values that need no quoting, such as {"dataset.text": "Review (en)"}.
     """
     from sentilab.evaluation.runner import forget
-    from sentilab.sweeps.composing import Composer
     from sentilab.sweeps.listener import Listener
-    from sentilab.sweeps.overrides import as_override, tidy
-    from sentilab.sweeps.planning import plan_sweep
-    from sentilab.sweeps.session import run_plan
+    from sentilab.sweeps.overrides import as_override
+    from sentilab.sweeps.sweep import Sweep
 
+    _check_arguments(data, overrides, options or {})
     is_path = isinstance(data, str | PathLike)
-    arguments = [*(as_override(key, value) for key, value in (options or {}).items()), *overrides]
-    _check_arguments(data, arguments)
+    frame = None if is_path else data
     source = [] if data is None else ["dataset=file", *([as_override("dataset.path", data)] if is_path else [])]
-    where = [] if uri is None else [as_override("tracking.uri", uri)]
-    composer = Composer.standalone(None if config_dir is None else Path(config_dir))
-    plan = plan_sweep(composer, tidy([*source, *arguments, *where], sweeping=True))
-    if is_path or data is None:
-        command = redact(shlex.join(["sentilab", "-m", *source, *arguments]))
+    settings = {**(options or {}), **({} if uri is None else {"tracking.uri": uri})}
+    arguments = [*(as_override(key, value) for key, value in settings.items()), *overrides]
+    folder = None if config_dir is None else fspath(config_dir)
+    if frame is None:
+        flags = [] if folder is None else ["--config-dir", folder]
+        command = shlex.join(["sentilab", "-m", *flags, *source, *map(redact, arguments)])
     else:
-        command = redact(f"# In Python: sentilab.run({', '.join(['frame', *map(repr, arguments)])})")
+        named = ["frames" if isinstance(frame, Mapping) else "frame", *(repr(redact(each)) for each in arguments)]
+        command = f"# In Python: sentilab.run({', '.join(named)}{f', config_dir={folder!r}' if folder else ''})"
     try:
-        summary = run_plan(plan, Listener(), command, background=False, frame=None if is_path else data)
+        summary = Sweep([*source, *arguments], command, config_dir=folder).run(Listener(), frame=frame)
     finally:
         # A notebook lives long, and should get its memory back.
         forget()
@@ -105,31 +105,30 @@ def load_model(
     return load_classifier(find_model(run if isinstance(run, str) else Path(run), store, experiment)[0], trust=trust)
 
 
-def _check_arguments(data: object, overrides: Sequence[object]) -> None:
-    if not (data is None or isinstance(data, str | PathLike) or hasattr(data, "columns")):
-        raise SentilabError('The data must be a path or a DataFrame: pd.DataFrame({"text": texts, "label": labels}).')
+def _check_arguments(data: object, overrides: Sequence[object], options: Mapping[str, Any]) -> None:
+    frames = data.values() if isinstance(data, Mapping) else [data]
+    if not (data is None or isinstance(data, str | PathLike) or all(hasattr(frame, "columns") for frame in frames)):
+        raise SentilabError(
+            'The data must be a path, a DataFrame such as pd.DataFrame({"text": texts, "label": labels}), '
+            'or a dict of DataFrames under "train", "dev" and "test".'
+        )
     if isinstance(data, str) and "=" in data and not Path(data).exists():
         raise SentilabError(f"The first argument is the data. For a named dataset: sentilab.run(None, {data!r}, ...).")
-    for override in overrides:
+    for override in (*overrides, *(f"{key}={value}" for key, value in options.items())):
         if not isinstance(override, str):
             raise SentilabError('Give each override as an argument of its own: run(data, "model=logreg", "seed=1").')
-        if (
-            data is not None
-            and override.partition("=")[0] in ("dataset", "dataset.path")
-            and override != "dataset=file"
-        ):
+        names_data = override.partition("=")[0] in ("dataset", "dataset.path") and override != "dataset=file"
+        if names_data and data is not None:
             raise SentilabError(f"{override} names other data than the first argument. Pass None as that.")
 
 
 def _best_first(runs: Sequence[RunRecord]) -> "pd.DataFrame":
-    """Board by board, as on the terminal. Runs that a later one has replaced come last."""
+    """One leaderboard after another, as on the terminal. Runs that a later one has replaced come last."""
     from sentilab.reporting.runs import runs_table
 
-    ranked = (
-        [run for board in boards(runs, runs[-1].params["metric"]) for entry in board for run in entry.runs]
-        if runs
-        else []
-    )
+    latest = max(runs, key=lambda run: run.used, default=None)
+    boards = leaderboards(runs, latest.metric, latest.select) if latest else []
+    ranked = [run for board in boards for candidate in board for run in candidate.runs]
     return runs_table(list({run.id: run for run in [*ranked, *runs]}.values()))
 
 

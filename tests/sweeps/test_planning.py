@@ -48,7 +48,7 @@ def test_paths_work_as_typed(name, tmp_path, monkeypatch):
     for override in (f"dataset.path={name}", as_override("dataset.path", name)):
         (run,) = plan("dataset=file", override).runs
         assert run.config.dataset.path == name
-        assert COMPOSER.compose(run.job_overrides({})).tracking.run_name == run.config.tracking.run_name
+        assert COMPOSER.compose(run.overrides).dataset.path == name
 
 
 def test_lists_take_any_script():
@@ -97,7 +97,7 @@ grids:
     }.items():
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(text)
-    runs = plan_sweep(Composer.standalone(tmp_path), ["experiment=mine", "dataset=file", "dataset.path=x.csv"]).runs
+    runs = plan_sweep(Composer(tmp_path), ["experiment=mine", "dataset=file", "dataset.path=x.csv"]).runs
     assert [run.config.tracking.tags[records.METHOD] for run in runs] == ["NB", "NB\nPlain", "LR"]
     assert runs[2].config.model.arguments == {"C": 7}
     assert {(run.config.choices["dataset"], run.config.tracking.experiment) for run in runs} == {("file", "mine")}
@@ -115,5 +115,5 @@ def test_a_studys_typo_is_found_even_when_the_command_line_changes_that_group(tm
     (tmp_path / "experiment/typo.yaml").write_text("overrides: [dataset.max_lenght=55]")
     (tmp_path / "experiment/fine.yaml").write_text("overrides: [model=nbsvm, model.beta=1]")
     with pytest.raises(SentilabError, match=r"Did you mean dataset\.max_length"):
-        plan_sweep(Composer.standalone(tmp_path), ["experiment=typo", "dataset=imdb_train"])
-    assert len(plan_sweep(Composer.standalone(tmp_path), ["experiment=fine", "model=logreg"]).runs) == 1
+        plan_sweep(Composer(tmp_path), ["experiment=typo", "dataset=imdb_train"])
+    assert len(plan_sweep(Composer(tmp_path), ["experiment=fine", "model=logreg"]).runs) == 1

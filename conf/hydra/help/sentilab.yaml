@@ -14,7 +14,11 @@ template: |
     sentilab report --out report                          tables and figures for a paper
     sentilab compare best last                            is the difference real?
     sentilab split best --out split.csv                   the exact split, for an outside model
+    sentilab add ours.csv --name ours                     an outside model's predictions become a run
+    sentilab audit best                                   likely wrong labels, copies and shortcuts
     sentilab predict best "A fine film." --explain        labels, and the tokens behind them
+    sentilab evaluate best --input new.csv                scores on new labelled rows
+    sentilab export best model                            a model that runs without sentilab
     sentilab ui                                           the MLflow UI
 
   Groups and their choices (group=choice). The studies are under `experiment`.

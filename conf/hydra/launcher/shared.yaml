@@ -1,1 +1,2 @@
-_target_: hydra_plugins.sentilab_sweeps.SharedLauncher
+# No plugin: the runs are carried out by the command itself, and share their features.
+{}

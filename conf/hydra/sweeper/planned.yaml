@@ -1,2 +1,2 @@
-_target_: hydra_plugins.sentilab_sweeps.PlannedSweeper
+# No plugin: every combination is planned and checked before any work starts.
 params: null

@@ -1,99 +1,107 @@
-"""The Hydra application, and the little that must happen to its arguments before Hydra reads them."""
+"""`sentilab` without a subcommand: Hydra's flags and overrides, for a run, a sweep or a study."""
 
 import argparse
 import os
-import sys
-from pathlib import Path
-from typing import Any
+import shlex
+from functools import partial
 
-import hydra
-from hydra._internal.utils import get_args_parser
-from hydra.core.config_search_path import ConfigSearchPath
-from hydra.core.plugins import Plugins
-from hydra.plugins.search_path_plugin import SearchPathPlugin
+from hydra import version
+from hydra.core.hydra_config import HydraConfig
 
 from sentilab import __version__
-from sentilab.cli import launch
 from sentilab.cli.main import COMMANDS
 from sentilab.errors import SentilabError
-from sentilab.sweeps.composing import CONFIG_DIR, CONFIG_ERRORS, CONFIG_NAME, config_error, put_first, suggestion
-from sentilab.sweeps.overrides import key_of, parse, tidy
+from sentilab.sweeps.composing import Composer, suggestion, worded_errors
+from sentilab.sweeps.overrides import STUDY, key_of, parse, tidy
 from sentilab.tracking.location import redact
 
-# What conf/sentilab.yaml sets, for another primary config, such as a run's config.yaml.
-_NO_HYDRA_FILES = ("hydra.run.dir=.", "hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none")
+_INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 
 
 def main(arguments: list[str]) -> None:
-    if "--version" in arguments:
-        print(f"sentilab {__version__}")
+    parser = _parser()
+    flags = parser.parse_intermixed_args([each for each in arguments if not _moved_to_environment(each)])
+    version.setbase("1.3")
+    sweeping = flags.multirun or STUDY in map(key_of, flags.overrides)
+    _check(flags.overrides, sweeping)
+    places = {name: getattr(flags, name) for name in ("config_dir", "config_path", "config_name")}
+    if flags.help or flags.hydra_help or flags.cfg or flags.info or flags.shell_completion:
+        flags.overrides = tidy(flags.overrides, sweeping)
+        _show(Composer(**places), parser, flags)
         return
-    _mend_argparse()
-    launch.remember_command(arguments)
-    arguments = [argument for argument in arguments if not _moved_to_environment(argument)]
-    flags = get_args_parser().parse_intermixed_args(arguments)
-    overrides = _overrides(flags)
-    if flags.config_dir is not None:
-        _prefer(flags.config_dir)
-    sys.argv = ["sentilab", *overrides, *(argument for argument in arguments if argument not in flags.overrides)]
-    if flags.config_path is not None:
-        # Hydra would take a relative path for the name of a package.
-        sys.argv += ["--config-path", str(Path(flags.config_path).resolve())]
-    # So that Hydra raises its errors, to be worded here, and does not print them with a traceback.
-    os.environ["HYDRA_FULL_ERROR"] = "1"
-    try:
-        hydra.main(str(CONFIG_DIR), "config" if flags.config_path else CONFIG_NAME, version_base="1.3")(
-            launch.run_job
-        )()
-    except CONFIG_ERRORS as error:
-        raise config_error(error) from None
+
+    from sentilab.cli.terminal import Terminal
+    from sentilab.sweeps.sweep import Sweep
+
+    sweep = Sweep(flags.overrides, shlex.join(["sentilab", *map(redact, arguments)]), sweeping=sweeping, **places)
+    # Lets a user's config say ${hydra:runtime.cwd}.
+    HydraConfig.instance().set_config(sweep.config)
+    with Terminal() as terminal:
+        summary = sweep.run(terminal, brief=partial(Terminal, brief=True), background=True)
+    terminal.conclude(summary, is_study=sweep.study is not None)
+    if sweep.study and summary.runs:
+        from sentilab.cli.report import report_study
+
+        report_study(summary)
+    if summary.failures:
+        raise SentilabError(summary.describe_failures())
 
 
-def _overrides(flags: argparse.Namespace) -> list[str]:
-    for word in flags.overrides:
+def _parser() -> argparse.ArgumentParser:
+    """Hydra's own flags. Its parser is private, and does not start on Python 3.14."""
+    parser = argparse.ArgumentParser("sentilab", usage="sentilab [-m] [NAME=VALUE ...]  (see --help)", add_help=False)
+    add, mode = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("overrides", nargs="*", help="group=choice and name=value")
+    add("--help", "-h", action="store_true", help="The commands, groups and options")
+    add("--hydra-help", action="store_true", help="This help")
+    add("--version", action="version", version=f"sentilab {__version__}", help="The version")
+    mode("--run", "-r", action="store_true", help="Run one combination, as by default")
+    mode("--multirun", "-m", action="store_true", help="Run every combination of the values")
+    mode("--cfg", "-c", choices=("job", "hydra", "all"), help="Print the config: job, hydra or all")
+    add("--resolve", action="store_true", help="With --cfg, resolve the interpolations")
+    add("--package", "-p", help="With --cfg, print only this part")
+    mode("--info", "-i", nargs="?", const="all", choices=_INFO, help=f"Print Hydra's state: {', '.join(_INFO)}")
+    mode(
+        "--shell-completion", "-sc", action="store_true", help='For tab completion: eval "$(sentilab -sc install=bash)"'
+    )
+    add("--config-dir", "-cd", help="A folder with your own config files, which win over the shipped ones")
+    add("--config-path", "-cp", help="The folder of a run's config.yaml, to repeat that run")
+    add("--config-name", "-cn", help="The name of another primary config")
+    return parser
+
+
+def _show(composer: Composer, parser: argparse.ArgumentParser, flags: argparse.Namespace) -> None:
+    hydra, name = composer.application(), composer.config_name
+    with worded_errors():
+        if flags.help:
+            hydra.app_help(name, parser, flags)
+        elif flags.hydra_help:
+            hydra.hydra_help(name, parser, flags)
+        elif flags.cfg:
+            hydra.show_cfg(name, [*composer.settings, *flags.overrides], flags.cfg, flags.package, flags.resolve)
+        elif flags.info:
+            hydra.show_info(flags.info, name, flags.overrides)
+        else:
+            hydra.shell_completion(name, flags.overrides)
+
+
+def _check(overrides: list[str], sweeping: bool) -> None:
+    for word in overrides:
         if "=" not in word and not word.startswith("~"):
             is_file = "." in word or "/" in word
             usual = f" For a file: dataset=file dataset.path={word}" if is_file else " An option holds no spaces: a=b,c"
             hint = suggestion(word, COMMANDS) or usual
             raise SentilabError(f"{word!r} is neither a command nor an option such as model=logreg.{hint}")
-    is_study = any(key_of(override) == "experiment" for override in flags.overrides)
-    overrides = tidy(flags.overrides, sweeping=flags.multirun or is_study)
-    for override in overrides:
-        if parse(override).is_sweep_override() and not (flags.multirun or is_study):
+    for override in tidy(overrides, sweeping):
+        if parse(override).is_sweep_override() and not sweeping:
             as_list = ", or write one list as [a,b]" * ("." in key_of(override))
             raise SentilabError(f"{override} has several values. Add -m to run each{as_list}.")
-    only_shows = flags.cfg or flags.help or flags.hydra_help or flags.info or flags.shell_completion
-    if flags.config_path or flags.config_name:
-        return [*_NO_HYDRA_FILES, *overrides]
-    if only_shows or "hydra.mode=RUN" in overrides:
-        return overrides
-    return [launch.defer(override) for override in overrides]
 
 
 def _moved_to_environment(argument: str) -> bool:
-    """Hydra and its launchers write overrides to files, so an address with a password never becomes one."""
+    """Hydra's launchers write overrides to files, so an address with a password never becomes one."""
     key, _, value = argument.partition("=")
     if key != "tracking.uri" or redact(value) == value:
         return False
     os.environ["MLFLOW_TRACKING_URI"] = value.strip("'\"")
     return True
-
-
-def _prefer(folder: str) -> None:
-    class UserConfigsFirst(SearchPathPlugin):
-        def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
-            put_first(search_path, folder)
-
-    Plugins.instance().register(UserConfigsFirst)
-    sys.path.append(str(Path(folder).resolve()))
-
-
-def _mend_argparse() -> None:
-    """Python 3.14 checks each help text as it is added, and one of Hydra 1.3's is not a string."""
-    check: Any = getattr(argparse.ArgumentParser, "_check_help", None)
-    if check is not None:
-        setattr(  # noqa: B010
-            argparse.ArgumentParser,
-            "_check_help",
-            lambda self, action: isinstance(action.help, str) and check(self, action),
-        )

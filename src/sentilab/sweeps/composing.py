@@ -1,18 +1,27 @@
-"""Hydra's composition, done once for each selection of groups, and the step from its config to a typed one."""
+"""Hydra's composition, done once for each selection of groups, and the step from its config to a typed one.
+
+This is the only module that imports Hydra's private ones. Its public `compose` needs global state, which a calling
+Hydra application may hold.
+"""
 
 import copy
 import difflib
+import itertools
+import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
-from hydra.core.config_loader import ConfigLoader
-from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
+from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
@@ -21,107 +30,161 @@ from yaml import YAMLError
 from sentilab.config.run import GROUPS, RunConfig, explain
 from sentilab.config.study import Study
 from sentilab.errors import SentilabError
-from sentilab.sweeps.overrides import OWN_MODEL, key_of, parse
+from sentilab.sweeps.overrides import OWN_MODEL, STUDY, key_of, parse
+from sentilab.tracking import records
 
+MOST_RUNS = 100_000
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout has them at its top.
-CONFIG_DIR = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+_SHIPPED = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 # Not "config": Hydra would apply to it any schema that a calling application has stored under that usual name.
-CONFIG_NAME = "sentilab"
-CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
-_STUDY = "experiment"
+_PRIMARY = "sentilab"
+# What the shipped primary config tells Hydra, for a run's config.yaml, which says nothing of it.
+_FOR_A_STORED_CONFIG = (
+    *("hydra/sweeper=planned", "hydra/launcher=shared", "hydra/job_logging=none", "hydra/hydra_logging=none"),
+    *("hydra.output_subdir=null", "hydra.job.name=sentilab", "hydra.job.chdir=false"),
+)
+_CONFIG_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 
 
-def put_first(search_path: ConfigSearchPath, folder: str | Path) -> None:
-    """Hydra looks in a user's folder last, and so ignores a file that has a shipped file's name."""
-    if not Path(folder).is_dir():
-        raise SentilabError(f"The config folder {folder} does not exist.")
-    search_path.prepend("user", f"file://{Path(folder).resolve()}", anchor="main")
+class _Selection(NamedTuple):
+    """One choice from each group, composed."""
+
+    whole: DictConfig
+    job: DictConfig
+    """Without Hydra's own node, which is most of the cost of a copy."""
+    choices: dict[str, str]
+    options: frozenset[str]
 
 
 class Composer:
+    """`config_dir`, `config_path` and `config_name` are the command's flags. `settings` are overrides of Hydra."""
+
     def __init__(
-        self, loader: ConfigLoader, config_name: str = CONFIG_NAME, hydra_overrides: Sequence[str] = ()
+        self,
+        config_dir: str | Path | None = None,
+        config_path: str | Path | None = None,
+        config_name: str | None = None,
+        settings: Sequence[str] = (),
     ) -> None:
-        self.loader = loader
-        self._config_name, self._hydra_overrides = config_name, list(hydra_overrides)
-        self._groups = {*loader.list_groups(""), _STUDY}
-        self._bases: dict[tuple[str, ...], tuple[DictConfig, dict[str, str], dict[str, Any]]] = {}
+        setup_globals()
+        self.folders = [Path(folder).resolve() for folder in (config_dir, config_path) if folder is not None]
+        search_path = create_config_search_path(str(_SHIPPED))
+        for folder in self.folders:
+            if not folder.is_dir():
+                raise SentilabError(f"The config folder {folder} does not exist.")
+            # Hydra would look there last, and so ignore a file that has a shipped file's name.
+            search_path.prepend("user", f"file://{folder}", anchor="main")
+        # For the user's own tokenizers and models. Last, so that a stray file cannot hide a library.
+        if config_dir is not None and str(self.folders[0]) not in sys.path:
+            sys.path.append(str(self.folders[0]))
+        is_stored = config_path is not None and config_name is None
+        self.config_name = "config" if is_stored else config_name or _PRIMARY
+        self.settings = [*(_FOR_A_STORED_CONFIG if is_stored else ()), *settings]
+        self.loader = ConfigLoaderImpl(search_path)
+        self._groups = {*self.loader.list_groups(""), STUDY}
+        self._selections: dict[tuple[str, ...], _Selection] = {}
 
     @classmethod
     def standalone(cls, config_dir: str | Path | None = None) -> "Composer":
-        """One that leaves Hydra's global state alone, and so works inside another Hydra application."""
-        setup_globals()
-        search_path = create_config_search_path(str(CONFIG_DIR))
-        if config_dir is not None:
-            put_first(search_path, config_dir)
-        return cls(ConfigLoaderImpl(search_path))
+        return cls(config_dir)
+
+    def application(self) -> Hydra:
+        """What prints the help, the config and the completions."""
+        return Hydra(_PRIMARY, self.loader)
+
+    def context(self, overrides: Sequence[str]) -> tuple[HydraContext, DictConfig]:
+        """What launchers, sweepers and callbacks are set up with: the config of the sweep's first choices."""
+        config = self._select(self.expand(list(filter(self._is_group, overrides)))[0]).whole
+        return HydraContext(self.loader, Callbacks(config)), config
+
+    def expand(self, overrides: Sequence[str]) -> list[tuple[str, ...]]:
+        """Every combination of the swept values. Of two overrides of one key, the later wins."""
+        axes = dict(map(self._axis, overrides))
+        if math.prod(map(len, axes.values())) > MOST_RUNS:
+            raise SentilabError(f"This sweep has more than {MOST_RUNS:,} combinations. Sweep fewer values.")
+        return list(itertools.product(*axes.values()))
 
     def study(self, overrides: Sequence[str]) -> Study | None:
-        selection = [override for override in overrides if key_of(override) == _STUDY]
-        if not selection:
+        named = [override for override in overrides if key_of(override) == STUDY]
+        if not named:
             return None
-        if parse(selection[-1]).is_sweep_override():
+        if parse(named[-1]).is_sweep_override():
             raise SentilabError("Run one study at a time: experiment takes a single name.")
-        _, choices, plain = self._base(selection[-1:])
+        selection = self._select(named[-1:])
+        plain: Any = OmegaConf.to_container(selection.job)
         try:
-            return Study.model_validate({"name": choices[_STUDY], **(plain.get(_STUDY) or {})})
+            return Study.model_validate({"name": selection.choices[STUDY], **(plain.get(STUDY) or {})})
         except ValidationError as error:
-            raise SentilabError(f"In the study {choices[_STUDY]}: {explain(error)}") from None
+            raise SentilabError(f"In the study {selection.choices[STUDY]}: {explain(error)}") from None
 
-    def applicable(self, overrides: Sequence[str]) -> list[str]:
+    def applicable(self, overrides: Sequence[str]) -> tuple[str, ...]:
         """Without the options that this selection of groups does not have."""
-        options = set(self.options(overrides))
-        return [each for each in overrides if each[0] == "+" or self._is_group(each) or key_of(each) in options]
+        options = self.options(overrides)
+        return tuple(each for each in overrides if each[0] == "+" or self._is_group(each) or key_of(each) in options)
 
-    def options(self, overrides: Sequence[str]) -> Iterator[str]:
-        return _keys(self._base(overrides)[2])
+    def options(self, overrides: Sequence[str]) -> frozenset[str]:
+        return self._select(overrides).options
 
     def choice(self, group: str, overrides: Sequence[str]) -> str:
-        return self._base(overrides)[1].get(group, "none")
+        return self._select(overrides).choices.get(group) or "none"
 
     def compose(self, overrides: Sequence[str]) -> RunConfig:
-        base, choices, _ = self._base(overrides)
-        config = copy.deepcopy(base)
-        try:
+        """The edge: no DictConfig travels past here."""
+        config = copy.deepcopy(self._select(overrides).job)
+        with worded_errors():
             ConfigLoaderImpl._apply_overrides_to_config([parse(o) for o in overrides if not self._is_group(o)], config)
-        except CONFIG_ERRORS as error:
-            raise config_error(error) from None
-        return typed(config, choices)
+            plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        plain.pop(STUDY, None)
+        # A stored config brings its own choices and, in format 1, the tags of the sweep that launched it.
+        choices = plain.pop("choices", None) or {group: self.choice(group, overrides) for group in GROUPS}
+        with suppress(AttributeError, KeyError, TypeError):
+            del plain["tracking"]["tags"][records.SWEEP], plain["tracking"]["tags"][records.COMMAND]
+        if choices["model"] == OWN_MODEL:
+            choices["model"] = str(plain["model"]["_target_"]).rpartition(".")[2]
+        return RunConfig.parse({"choices": choices, **plain})
+
+    def _axis(self, override: str) -> tuple[str, list[str]]:
+        with worded_errors():
+            # Only a glob needs the loader.
+            is_glob = "glob(" in override
+            parsed = OverridesParser.create(self.loader).parse_overrides([override])[0] if is_glob else parse(override)
+            key = parsed.get_key_element()
+            if not parsed.is_sweep_override():
+                return key, [override]
+            if not parsed.is_discrete_sweep():
+                raise SentilabError(f"{override}: a grid does not support an interval. Add hydra/sweeper=optuna.")
+            values = list(itertools.islice(parsed.sweep_string_iterator(), MOST_RUNS + 1))
+        if not values:
+            raise SentilabError(f"The sweep over {key} has no values.")
+        return key, [f"{key}={value}" for value in values]
 
     def _is_group(self, override: str) -> bool:
         return key_of(override).partition("@")[0].partition("/")[0] in self._groups
 
-    def _base(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str], dict[str, Any]]:
-        selection = tuple(filter(self._is_group, overrides))
-        if selection not in self._bases:
-            try:
-                whole = self.loader.load_configuration(
-                    self._config_name, [*self._hydra_overrides, *selection], RunMode.RUN
-                )
-            except CONFIG_ERRORS as error:
-                raise config_error(error) from None
-            base = OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
-            OmegaConf.set_struct(base, True)
-            plain: Any = OmegaConf.to_container(base)
-            self._bases[selection] = base, dict(whole.hydra.runtime.choices), plain
-        return self._bases[selection]
+    def _select(self, overrides: Sequence[str]) -> _Selection:
+        groups = tuple(filter(self._is_group, overrides))
+        if groups not in self._selections:
+            with worded_errors():
+                whole = self.loader.load_configuration(self.config_name, [*self.settings, *groups], RunMode.RUN)
+            job = OmegaConf.masked_copy(whole, [str(key) for key in whole if key != "hydra"])
+            OmegaConf.set_struct(job, True)
+            plain: Any = OmegaConf.to_container(job)
+            self._selections[groups] = _Selection(
+                whole, job, dict(whole.hydra.runtime.choices), frozenset(_keys(plain))
+            )
+        return self._selections[groups]
 
 
-def typed(config: DictConfig, choices: Mapping[str, str]) -> RunConfig:
-    """The edge: no DictConfig travels past here. A run's saved config.yaml brings its own choices."""
+@contextmanager
+def worded_errors() -> Iterator[None]:
     try:
-        plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    except CONFIG_ERRORS as error:
-        raise config_error(error) from None
-    plain.pop(_STUDY, None)
-    names = plain.pop("choices", None) or {group: choices.get(group) or "none" for group in GROUPS}
-    if names["model"] == OWN_MODEL:
-        names["model"] = str(plain["model"]["_target_"]).rpartition(".")[2]
-    return RunConfig.parse({"choices": names, **plain})
+        yield
+    except _CONFIG_ERRORS as error:
+        raise _config_error(error) from None
 
 
-def config_error(error: Exception) -> SentilabError:
+def _config_error(error: Exception) -> SentilabError:
     if isinstance(error, MissingConfigException) and error.options is not None and error.missing_cfg_file:
         group, _, name = error.missing_cfg_file.rpartition("/")
         return SentilabError(

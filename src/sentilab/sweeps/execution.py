@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from sentilab.evaluation.fitting import Failure
 from sentilab.evaluation.result import Result
 from sentilab.evaluation.runner import evaluate
-from sentilab.sweeps.fingerprint import code_hash, tokenizer_content, versions
+from sentilab.sweeps.fingerprint import versions
 from sentilab.sweeps.jobs import Data, Job, in_batches
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.tracking import records
@@ -86,15 +86,13 @@ class Execution:
             records.DATA_HASH: job.dataset["hash"],
             records.SOURCE_HASH: job.dataset["source_hash"],
             records.FOLDS_HASH: folds_hash,
-            records.CODE: code_hash(job.config),
+            records.CODE: job.code,
             records.FORMAT: str(records.RUN_FORMAT),
             records.OWNER: owner(os.getpid()),
             "mlflow.source.name": "sentilab",
             "mlflow.source.type": "LOCAL",
         }
-        content = tokenizer_content(job.config)
-        params = job.config.params | ({records.TOKENIZER_CONTENT: content} if content else {})
-        return RunStart(job.name, params, tags, job.dataset)
+        return RunStart(job.name, job.params, tags, job.dataset)
 
     def _finish(self, job: Job, run_id: str, folder: Path | None, result: Result, seconds: float) -> None:
         from sentilab.artifacts.folder import write_artifacts

@@ -1,149 +1,142 @@
-"""What makes two runs the same: their settings, their data, the code and the libraries."""
+"""What makes two runs the same: their settings, their data, the files that they name, the code and the libraries."""
 
 import ast
 import hashlib
+import inspect
 import json
+import os
 import platform
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import version
-from importlib.util import find_spec, resolve_name
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sentilab import __version__
 from sentilab.config.run import RunConfig, is_data_path
 from sentilab.data.corpus import Corpus
-from sentilab.features.lexicon import is_stop_file, with_stop_list
-from sentilab.features.splitters import SHIPPED
+from sentilab.features.lexicon import with_stop_list
 from sentilab.imports import import_object
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These only show results, so a change in them outdates no run.
-_DISPLAY_ONLY = ("cli", "reporting")
+_DISPLAY_ONLY = ("audit", "cli", "reporting")
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "pyarrow", "pandas", "nltk", "regex", "mlflow", "hydra-core")
-_READ = "sentilab_source"
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), str(_PACKAGE))
 
 
-def fingerprint(config: RunConfig, corpus: Corpus) -> str:
-    # The content stands for the path, so that a moved project keeps its finished runs.
-    settings = {key: value for key, value in config.params.items() if not is_data_path(key)}
-    return _digest(
-        settings,
-        config.tracking.save_model,
-        [with_stop_list(view.tokenizer).stop_words for view in config.views],
-        corpus.name,
-        corpus.content_hash,
-        code_hash(config),
-        versions(),
-    )
+class Hashes(NamedTuple):
+    run: str
+    code: str
+    """Of sentilab, and of any other tokenizer or model that the run names."""
+    views: str | None
+    """Of what the views' options only point to, if anything."""
 
 
-def code_hash(config: RunConfig) -> str:
-    """Of sentilab, and of the modules behind any other tokenizer or model that the run names."""
-    targets = _targets(
-        [config.model.model_dump(by_alias=True), *(view.model_dump(by_alias=True) for view in config.views)]
-    )
-    foreign = sorted({target for target in targets if not target.startswith("sentilab.")})
-    return _digest(_own_code(), [_target_code(target) for target in foreign])
+class Hasher:
+    """Reads each file once, so it serves one sweep."""
+
+    def __init__(self) -> None:
+        self._code, self._content = cache(_code_behind), cache(_content_at)
+
+    def __call__(self, config: RunConfig, corpus: Corpus) -> Hashes:
+        model = list(_strings(config.model.model_dump(by_alias=True)))
+        views = list(_strings([view.model_dump(by_alias=True) for view in config.views]))
+        views_code = [self._code(target) for target in _foreign_targets(views)]
+        code = _digest(versions()["code"], views_code, [self._code(target) for target in _foreign_targets(model)])
+        content = content_of(config)
+        files = [self._content(value) for key, value in model if key != "_target_"]
+        # The content stands for the path, so that a moved project keeps its finished runs.
+        settings = {key: value for key, value in config.identity.items() if not is_data_path(key)}
+        data = corpus.name, corpus.content_hash, corpus.text_columns
+        run = _digest(settings, config.tracking.save_model, data, content, files, code, versions())
+        return Hashes(run, code, _digest(content, views_code)[:8] if content or views_code else None)
 
 
-def tokenizer_content(config: RunConfig) -> str | None:
-    """A short hash of what the tokenizer's options only point to, if anything."""
+def content_of(config: RunConfig) -> list[Any]:
     tokenizers = [view.tokenizer for view in config.views]
-    files = [with_stop_list(each).stop_words for each in tokenizers if is_stop_file(each.stop_words)]
-    code = [_target_code(each.target) for each in tokenizers if each.target not in SHIPPED]
-    return _digest(files, code)[:8] if files or code else None
+    return [with_stop_list(each).stop_words for each in tokenizers if each.stop_words]
 
 
 @cache
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), "sentilab": __version__} | {name: version(name) for name in _LIBRARIES}
+    files = sorted(path for path in _PACKAGE.rglob("*.py") if path.relative_to(_PACKAGE).parts[0] not in _DISPLAY_ONLY)
+    code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"python": platform.python_version(), "sentilab": __version__, "code": code, **libraries}
 
 
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-@cache
-def _own_code() -> str:
-    files = sorted(path for path in _PACKAGE.rglob("*.py") if path.relative_to(_PACKAGE).parts[0] not in _DISPLAY_ONLY)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+def _strings(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each string among nested options, with its key."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, dict | list | tuple):
+        for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _strings(item, name)
 
 
-def _targets(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and "_target_" in value:
-        yield value["_target_"]
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _targets(item)
+def _foreign_targets(strings: list[tuple[str, str]]) -> list[str]:
+    return sorted({value for key, value in strings if key == "_target_" and not value.startswith("sentilab.")})
 
 
-def _target_code(target: str) -> list[str]:
+def _content_at(value: str) -> list[str]:
+    """The hash of the file that an option names, or of each file directly in the folder."""
+    path = os.path.expanduser(value)  # noqa: PTH111 (these never raise, whatever the string)
+    # A lone "." or "/" is more likely a separator than a folder.
+    is_folder = os.path.isdir(path) and value.strip("./~")  # noqa: PTH112
+    hashes = []
+    for file in sorted(Path(path).iterdir()) if is_folder else [Path(path)]:
+        if os.path.isfile(file) and os.access(file, os.R_OK):  # noqa: PTH113
+            with file.open("rb") as stream:
+                hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    return hashes
+
+
+def _code_behind(target: str) -> list[str]:
+    """An installed target's version and file; else the user's module or package, and those that it imports."""
     loaded = import_object(target)
-    names = {target.rpartition(".")[0], getattr(loaded, "__module__", "")}
-    pending = [
-        spec for name in names if (spec := getattr(sys.modules.get(name), "__spec__", None)) and spec.has_location
-    ]
-    if not pending:
+    package = target.partition(".")[0].partition(":")[0]
+    module = inspect.getmodule(loaded) or sys.modules[package]
+    if "__main__" in (package, module.__name__) or module.__spec__ is None:
         # Defined in a script or a notebook, so there is no module to read.
         import cloudpickle
 
         return [hashlib.sha256(cloudpickle.dumps(loaded)).hexdigest()]
-    hashes: dict[str, str] = {}
+    specs = {spec.origin: spec for each in list(sys.modules.values()) if (spec := getattr(each, "__spec__", None))}
+    sources: dict[Path, bytes] = {}
+    pending = [*_users_files(package), *([Path(module.__file__)] if module.__spec__.has_location else [])]
     while pending:
-        spec = pending.pop()
-        if spec.name not in hashes:
-            hashes[spec.name], imported = _read(spec)
-            pending += filter(None, map(_users_module, imported))
-    package = sys.modules[target.partition(".")[0].partition(":")[0]]
-    return [str(getattr(package, "__version__", "")), *sorted(hashes.values())]
+        path = pending.pop()
+        if path not in sources:
+            # A loaded module keeps its spec until it is reloaded, which is when an edit counts.
+            kept = vars(specs[str(path)]) if str(path) in specs else {}
+            sources[path] = kept.setdefault("sentilab_source", path.read_bytes())
+            pending += [file for name in _imported(sources[path]) for file in _users_files(name)]
+    hashes = sorted(hashlib.sha256(source).hexdigest() for source in sources.values())
+    return [str(getattr(sys.modules[package], "__version__", "")), *hashes]
 
 
-def _read(spec: ModuleSpec) -> tuple[str, list[str]]:
-    """A module's hash, and what it imports anywhere in its source.
-
-    Both are kept on the spec. A loaded module keeps its spec until it is reloaded, which is when an edit counts.
-    """
-    if _READ not in vars(spec):
-        path = Path(spec.origin or "")
-        source = path.read_bytes()
-        names: list[str] = []
-        for node in ast.walk(ast.parse(source if path.suffix == ".py" and _is_users(spec) else "")):
-            if isinstance(node, ast.Import):
-                names += [alias.name for alias in node.names]
-            elif isinstance(node, ast.ImportFrom) and (spec.parent or not node.level):
-                base = resolve_name("." * node.level + (node.module or ""), spec.parent)
-                names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        vars(spec)[_READ] = hashlib.sha256(source).hexdigest(), names
-    described: tuple[str, list[str]] = vars(spec)[_READ]
-    return described
-
-
-def _users_module(name: str) -> ModuleSpec | None:
-    spec = _locate(name)
-    return spec if spec and _is_users(spec) else None
-
-
-def _locate(name: str) -> ModuleSpec | None:
-    """As `find_spec`, which would import the module's parents."""
-    if name in sys.modules:
-        return getattr(sys.modules[name], "__spec__", None)
-    parent = name.rpartition(".")[0]
-    if not parent:
-        return find_spec(name)
-    folders = getattr(_locate(parent), "submodule_search_locations", None)
+def _imported(source: bytes) -> set[str]:
+    """The top-level names that a source imports, inside its functions too."""
     try:
-        return PathFinder.find_spec(name, list(folders)) if folders else None
-    except KeyError:
-        # A folder without __init__.py, inside a package that is not imported yet.
-        return None
+        nodes = list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError):
+        return set()
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    return {name.partition(".")[0] for name in names} - {"__main__"}
 
 
-def _is_users(spec: ModuleSpec) -> bool:
-    return spec.has_location and not str(spec.origin).startswith(_INSTALLED)
+def _users_files(name: str) -> list[Path]:
+    spec = getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+    places = spec and (spec.submodule_search_locations or [spec.origin] * spec.has_location)
+    own = [Path(place) for place in places or () if place and not place.startswith(_INSTALLED)]
+    return [file for place in own for file in (place.rglob("*.py") if place.is_dir() else [place])]

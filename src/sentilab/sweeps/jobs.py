@@ -1,8 +1,9 @@
 """Planned runs meet their data: each is checked, fingerprinted and ordered so that the caches serve it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from sentilab.cache import ByteCache
@@ -14,8 +15,9 @@ from sentilab.evaluation.result import label_slugs
 from sentilab.evaluation.runner import batches, check_run
 from sentilab.splitting.splits import Splits, make_splits
 from sentilab.splitting.summary import summarise
-from sentilab.sweeps.fingerprint import fingerprint
+from sentilab.sweeps.fingerprint import Hasher
 from sentilab.sweeps.listener import Listener
+from sentilab.tracking import records
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,10 @@ class Job:
     place: int
     """In the plan."""
     config: RunConfig
+    params: dict[str, str]
     fingerprint: str
+    code: str
+    """A hash of sentilab, and of any other tokenizer or model that the run names."""
     cost: int
     dataset: dict[str, Any]
     """The content of dataset.json."""
@@ -55,13 +60,14 @@ class Data:
 
 
 def prepare(configs: Sequence[RunConfig], data: Data, listener: Listener) -> list[Job]:
-    """Raises on the first fault in any run's data or options."""
+    """Raises on the first fault in any run's data or options. A model that cannot take its view is left out."""
     jobs: list[Job] = []
     summaries: dict[object, dict[str, Any]] = {}
+    hasher = Hasher()
     for place in _cache_order(configs):
         config = configs[place]
         corpus, splits = data.of(config)
-        key = (_corpus_key(config), splits.hash)
+        key = (_corpus_key(config), config.cv.model_dump_json(), splits.hash)
         if key not in summaries:
             is_new = not any(
                 summary["source"] == corpus.source and summary["rows"] == len(corpus) for summary in summaries.values()
@@ -70,8 +76,15 @@ def prepare(configs: Sequence[RunConfig], data: Data, listener: Listener) -> lis
             summaries[key] = summarise(corpus, splits) | {"metric_names": slugs}
             if is_new:
                 listener.read(summaries[key])
+        if config.select == "dev" and not len(splits.dev):
+            raise SentilabError(
+                f"select=dev chooses on the dev part, and {corpus.name} has none. "
+                "Give one with dataset.dev_path=FILE, or draw one with cv.dev_size=0.1."
+            )
         cost = check_run(config, corpus)
-        jobs.append(Job(place, config, fingerprint(config, corpus), cost, summaries[key]))
+        hashes = hasher(config, corpus)
+        params = config.params | ({records.TOKENIZER_CONTENT: hashes.views} if hashes.views else {})
+        jobs.append(Job(place, config, params, hashes.run, hashes.code, cost, summaries[key]))
     return jobs
 
 
@@ -80,6 +93,27 @@ def in_batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
     for _, group in groupby(jobs, lambda job: _shared(job.config)):
         alike = list(group)
         yield from ([alike[place] for place in batch] for batch in batches([job.cost for job in alike]))
+
+
+def in_shares(jobs: Sequence[Job], slots: int) -> Iterator[list[Job]]:
+    """Neighbours that share their corpus and tokens, cut only as far as it takes to fill the slots evenly."""
+
+    def work(job: Job) -> int:
+        return job.cost * int(job.dataset["rows"])
+
+    total = sum(map(work, jobs))
+    for _, group in groupby(jobs, lambda job: _shared(job.config)[:2]):
+        alike = list(group)
+        ends = list(accumulate(map(work, alike)))
+        count = min(len(alike), math.ceil(slots * ends[-1] / total))
+        start = 0
+        for left in reversed(range(count)):
+            # The cut nearest to an even part of what remains, which leaves a run for each later share.
+            done = ends[start - 1] if start else 0
+            aim = done + (ends[-1] - done) / (left + 1)
+            stop = 1 + min(range(start, len(alike) - left), key=lambda last: abs(ends[last] - aim))
+            yield alike[start:stop]
+            start = stop
 
 
 def _corpus_key(config: RunConfig) -> tuple[object, ...]:

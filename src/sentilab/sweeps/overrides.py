@@ -15,9 +15,11 @@ from sentilab.errors import SentilabError
 from sentilab.tracking.location import redact
 
 OWN_MODEL = "own/target"
+STUDY = "experiment"
 _PADDING = " '\""
-_COLUMN_KEYS = tuple(f"dataset.{role}" for role in ("text", "label", "id", "group", "fold", "split", "sheet"))
-_PATH_KEYS = ("path", "tracking.uri", "stop_words")
+_NAMING_OPTIONS = ("name", "text", "label", "id", "group", "fold", "split", "time", "slice", "sheet")
+_NAME_KEYS = (*(f"dataset.{option}" for option in _NAMING_OPTIONS), "cv.train_slice")
+_PATH_KEYS = ("path", "tracking.uri", "stop_words", "encoder")
 
 
 def quote(text: str) -> str:
@@ -47,6 +49,10 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def is_for_hydra(override: str) -> bool:
+    return key_of(override).startswith(("hydra.", "hydra/"))
+
+
 @cache
 def parse(override: str) -> Override:
     try:
@@ -63,7 +69,7 @@ def tidy(overrides: list[str], sweeping: bool) -> list[str]:
     tidied = [_quoted(override, sweeping) for override in overrides]
     keys = [key_of(override) for override in tidied]
     for key, override in zip(keys, tidied, strict=True):
-        if key in (*GROUPS, "experiment"):
+        if key in (*GROUPS, STUDY):
             _check_choice(key, override)
     if "model._target_" not in keys or "model" in keys:
         return tidied
@@ -92,7 +98,7 @@ def _quoted(override: str, sweeping: bool) -> str:
         return f"{key}={quote(value)}"
     if _parses(value):
         # Without -m, a comma in a column's name is part of the name.
-        is_name = not sweeping and key.lstrip("+") in _COLUMN_KEYS and parse(override).is_sweep_override()
+        is_name = not sweeping and key.lstrip("+") in _NAME_KEYS and parse(override).is_sweep_override()
         return f"{key}={quote(value)}" if is_name else override
     if value.startswith("{") and value.endswith("}"):
         # Hydra cannot quote a dict's keys, so the options that map labels also take a list of LABEL:VALUE.

@@ -1,24 +1,16 @@
 """Overrides or a study become a checked list of named runs, before anything heavy is imported."""
 
-import itertools
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import PurePath
-
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from sentilab.config.run import GROUPS, RunConfig
 from sentilab.config.study import Grid, Study
 from sentilab.errors import SentilabError
-from sentilab.sweeps.composing import CONFIG_ERRORS, Composer, config_error, suggestion
-from sentilab.sweeps.overrides import key_of, parse, quote, tidy
+from sentilab.sweeps.composing import Composer, suggestion
+from sentilab.sweeps.naming import Description, run_names, sweep_id, varied_keys
+from sentilab.sweeps.overrides import STUDY, key_of, tidy
 from sentilab.tracking import records
-
-MOST_RUNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,126 +19,101 @@ class PlannedRun:
     overrides: tuple[str, ...]
     """What composes the config, apart from its name, experiment and tags."""
 
-    def job_overrides(self, tags: dict[str, str]) -> list[str]:
-        """All that a launcher needs to compose this very run elsewhere."""
-        tracking = self.config.tracking
-        pairs = ",".join(f"{key}:{quote(value)}" for key, value in (tracking.tags | tags).items())
-        return [
-            *self.overrides,
-            f"tracking.run_name={quote(tracking.run_name or '')}",
-            f"tracking.experiment={quote(tracking.experiment)}",
-            f"++tracking.tags={{{pairs}}}",
-        ]
-
 
 @dataclass(frozen=True)
 class Plan:
     runs: tuple[PlannedRun, ...]
+    id: str
+    """The sweep's readable name, with a random ending."""
+    varied: tuple[str, ...] = ()
+    """The params in which the runs differ, in the order in which they were typed."""
     study: Study | None = None
 
 
+@dataclass
+class _Draft:
+    """A run, and what is learned about it as its duplicates are found."""
+
+    config: RunConfig
+    overrides: tuple[str, ...]
+    methods: list[str] = field(default_factory=list)
+    without_effect: set[str] = field(default_factory=set)
+
+    def describe(self) -> Description:
+        params = self.config.params
+        keys = (key for key in map(key_of, self.overrides) if key in params and key not in self.without_effect)
+        return Description(self.config, next(iter(self.methods), None), {key: params[key] for key in keys})
+
+
 def plan_sweep(composer: Composer, overrides: Sequence[str]) -> Plan:
+    """Runs that cannot differ are planned once."""
     study = composer.study(overrides)
-    combinations: list[tuple[Grid, list[str]]] = []
-    typed_keys = {key_of(override) for override in overrides}
-    wanted, excused = set(typed_keys), set[str]()
+    drafts: dict[object, _Draft] = {}
+    for method, combination in _combinations(composer, study, overrides):
+        config = composer.compose(combination)
+        draft = drafts.setdefault(frozenset(config.identity.items()), _Draft(config, combination))
+        if method and method not in draft.methods:
+            draft.methods.append(method)
+        if draft.config is not config:
+            draft.without_effect |= {key for key, _ in config.params.items() - draft.config.params.items()}
+    return _plan(list(drafts.values()), study)
+
+
+def plan_trials(composer: Composer, trials: Sequence[Sequence[str]], swept: Sequence[str]) -> Plan:
+    """A run for each trial of another sweeper, repeats included. The keys that are `swept` name them."""
+    applied = [composer.applicable(trial) for trial in trials]
+    # An option of a model may be meant for a model that only later trials choose.
+    wanted = {key for trial in trials for key in map(key_of, trial) if "model" not in swept or "model." not in key}
+    _check_used(wanted, composer, applied)
+    return _plan([_Draft(composer.compose(trial), trial) for trial in applied], None, swept)
+
+
+def _combinations(
+    composer: Composer, study: Study | None, overrides: Sequence[str]
+) -> list[tuple[str | None, tuple[str, ...]]]:
+    """Each with its grid's name, and with only the options that its choices have."""
+    combinations: list[tuple[str | None, tuple[str, ...]]] = []
+    typed = set(map(key_of, overrides))
+    wanted, excused = set(typed), set[str]()
     for grid in study.grids if study else (Grid(),):
         own = tidy([*(study.overrides if study else ()), *grid.overrides], sweeping=True)
-        if own and typed_keys & set(GROUPS):
+        if own and typed & set(GROUPS):
             # The command line wins. Options that fit the study's own choices need not fit the ones typed.
-            as_written = _expand(composer, [*own, *(each for each in overrides if key_of(each) == "experiment")])
+            as_written = composer.expand([*own, *(each for each in overrides if key_of(each) == STUDY)])
             excused |= {key_of(each) for combination in as_written for each in composer.applicable(combination)}
-        own = [override for override in own if key_of(override) not in typed_keys]
+        own = [override for override in own if key_of(override) not in typed]
         wanted |= set(map(key_of, own)) - excused
-        combinations += [(grid, combination) for combination in _expand(composer, [*own, *overrides])]
-    applied = [(grid, tuple(composer.applicable(combination))) for grid, combination in combinations]
-    for key in sorted(wanted - {key_of(override) for _, overrides in applied for override in overrides}):
-        raise _no_such_option(key, composer, [overrides for _, overrides in applied])
-    distinct: dict[object, tuple[Grid, tuple[str, ...], RunConfig]] = {}
-    for grid, run_overrides in applied:
-        config = composer.compose(run_overrides)
-        settings = frozenset(config.params.items())
-        first_grid, first_overrides, first = distinct.setdefault(settings, (grid, run_overrides, config))
-        if grid.name:
-            distinct[settings] = first_grid, first_overrides, _in_method(first, grid.name)
-    return Plan(tuple(_named(list(distinct.values()), study)), study)
+        combinations += [(grid.name, composer.applicable(each)) for each in composer.expand([*own, *overrides])]
+    _check_used(wanted, composer, [combination for _, combination in combinations])
+    return combinations
 
 
-def plan_exactly(composer: Composer, jobs: Sequence[Sequence[str]]) -> Plan:
-    """One run for each job, repeats included, as an adaptive sweeper expects."""
-    applied = [tuple(composer.applicable(job)) for job in jobs]
-    for key in sorted({key_of(o) for job in jobs for o in job} - {key_of(o) for job in applied for o in job}):
-        if key.partition(".")[0] != "model":
-            raise _no_such_option(key, composer, applied)
-    return Plan(tuple(run for job in applied for run in _named([(Grid(), job, composer.compose(job))], None)))
-
-
-def _expand(composer: Composer, overrides: Sequence[str]) -> list[list[str]]:
-    parser = OverridesParser.create(composer.loader)
-    try:
-        # Only a glob needs the loader.
-        parsed = [parser.parse_overrides([each])[0] if "glob(" in each else parse(each) for each in overrides]
-        sizes = {each.key_or_group: _size(each) for each in parsed if each.is_discrete_sweep()}
-        if math.prod(sizes.values()) > MOST_RUNS:
-            raise SentilabError(f"This sweep has more than {MOST_RUNS:,} combinations. Sweep fewer values.")
-        for key in (key for key, size in sizes.items() if size == 0):
-            raise SentilabError(f"The sweep over {key} has no values.")
-        return BasicSweeper.split_arguments(parsed, None)[0]
-    except CONFIG_ERRORS as error:
-        raise config_error(error) from None
-
-
-def _size(override: Override) -> int:
-    return sum(1 for _ in itertools.islice(override.sweep_iterator(), MOST_RUNS + 1))
-
-
-def _no_such_option(key: str, composer: Composer, runs: Sequence[Sequence[str]]) -> SentilabError:
+def _check_used(keys: set[str], composer: Composer, runs: Sequence[Sequence[str]]) -> None:
+    key = min(keys - {key_of(override) for overrides in runs for override in overrides}, default=None)
+    if key is None:
+        return
     known = sorted({option for overrides in runs for option in composer.options(overrides)})
     group = key.partition(".")[0]
     if group not in GROUPS:
-        return SentilabError(f"There is no option {key}.{suggestion(key, known)} `sentilab --help` lists them.")
+        raise SentilabError(f"There is no option {key}.{suggestion(key, known)} `sentilab --help` lists them.")
     names = dict.fromkeys(composer.choice(group, overrides) for overrides in runs)
     own = [option.partition(".")[2] for option in known if option.startswith(f"{group}.") and option.count(".") == 1]
     hint = " To read your own file, add dataset=file." if key.endswith("path") else suggestion(key, known)
     listed = ", ".join(option for option in own if option not in ("_target_", "args")) or "none"
-    return SentilabError(f"{group}={','.join(names)} has no option {key}.{hint} Its options: {listed}.")
+    raise SentilabError(f"{group}={','.join(names)} has no option {key}.{hint} Its options: {listed}.")
 
 
-def _named(runs: Sequence[tuple[Grid, tuple[str, ...], RunConfig]], study: Study | None) -> Iterator[PlannedRun]:
-    """A run is named for its model and for what sets it apart: within a sweep, or else from the defaults."""
-    params = [config.params for _, _, config in runs]
-    values: dict[tuple[str | None, str], set[str]] = defaultdict(set)
-    for (grid, _, _), own in zip(runs, params, strict=True):
-        for key, value in own.items():
-            values[grid.name, key].add(value)
-    for (grid, overrides, config), own in zip(runs, params, strict=True):
-        keys = [key for key in dict.fromkeys(map(key_of, overrides)) if key in own and key != "model._target_"]
-        if len(runs) > 1:
-            keys = [key for key in keys if len(values[grid.name, key]) > 1]
-        else:
-            keys = [key for key in keys if key.partition(".")[0] in ("tokenizer", "vectorizer", "model", "seed")]
-        groups = [own[group] for group in GROUPS if group in keys or (group == "model" and not grid.name)]
-        options = [_option(key, own[key]) for key in keys if key not in GROUPS]
-        name = "-".join([*(["_".join(grid.name.split())] if grid.name else []), *groups, *options])
-        tracking = config.tracking
-        update: dict[str, object] = {"run_name": tracking.run_name or name}
+def _plan(drafts: Sequence[_Draft], study: Study | None, swept: Sequence[str] = ()) -> Plan:
+    descriptions = [draft.describe() for draft in drafts]
+    runs = []
+    for draft, name in zip(drafts, run_names(descriptions, swept), strict=True):
+        config, tracking = draft.config, draft.config.tracking
+        update: dict[str, Any] = {"run_name": tracking.run_name or name}
+        if draft.methods:
+            update["tags"] = tracking.tags | {records.METHOD: "\n".join(draft.methods)}
         if study and config.resolved["tracking"].get("experiment") is None:
             update["experiment"] = study.name
-        yield PlannedRun(_with_tracking(config, update), overrides)
-
-
-def _in_method(config: RunConfig, name: str) -> RunConfig:
-    """A run that several grids share belongs to each of them."""
-    names = dict.fromkeys([*config.tracking.tags.get(records.METHOD, "").splitlines(), name])
-    return _with_tracking(config, {"tags": config.tracking.tags | {records.METHOD: "\n".join(names)}})
-
-
-def _with_tracking(config: RunConfig, update: dict[str, object]) -> RunConfig:
-    return config.model_copy(update={"tracking": config.tracking.model_copy(update=update)})
-
-
-def _option(key: str, value: str) -> str:
-    if key.endswith("_target_"):
-        return value.rpartition(".")[2]
-    value = PurePath(value).name if key.endswith("path") else value
-    return f"{key.rpartition('.')[2]}={value if len(value) <= 32 else value[:31] + '…'}"
+        named = config.model_copy(update={"tracking": tracking.model_copy(update=update)})
+        runs.append(PlannedRun(named, draft.overrides))
+    varied = tuple(swept or varied_keys(descriptions))
+    return Plan(tuple(runs), sweep_id(descriptions, varied, study and study.name), varied, study)

@@ -1,6 +1,5 @@
 """Carry out a plan against a store: skip what is finished, run the rest, and leave nothing half-written."""
 
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sentilab.errors import SentilabError
 from sentilab.sweeps.listener import FailedRun, Listener
-from sentilab.sweeps.planning import Plan, PlannedRun
+from sentilab.sweeps.planning import Plan
 from sentilab.tracking import records
 from sentilab.tracking.location import Location
 from sentilab.tracking.recorder import Recorder
@@ -17,10 +16,10 @@ from sentilab.tracking.records import RunRecord
 from sentilab.tracking.writer import Writer
 
 if TYPE_CHECKING:
-    from sentilab.sweeps.jobs import Job
+    from sentilab.sweeps.jobs import Data, Job
 
 # Runs the given jobs elsewhere, each with the given tags, and returns the error of each one that has any.
-Launch = Callable[[Sequence[PlannedRun], dict[str, str]], Sequence[str | None]]
+Launch = Callable[[Sequence["Job"], "Data", dict[str, str]], Sequence[str | None]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Summary:
     outcomes: Sequence[RunRecord | FailedRun]
     writer: Writer
     experiment: str
+    places: Sequence[int]
+    """Of the outcomes, in the plan."""
     keeps_texts: bool
     """Whether this command may put texts into the store."""
 
@@ -49,7 +50,14 @@ class Summary:
 
 
 def run_plan(
-    plan: Plan, listener: Listener, command: str, *, background: bool, launch: Launch | None = None, frame: Any = None
+    plan: Plan,
+    listener: Listener,
+    command: str,
+    *,
+    background: bool,
+    launch: Launch | None = None,
+    frame: Any = None,
+    sweep_tags: dict[str, str] | None = None,
 ) -> Summary:
     places = {(run.config.tracking.uri, run.config.tracking.experiment) for run in plan.runs}
     if len(places) > 1:
@@ -68,7 +76,7 @@ def run_plan(
         data = Data(frame)
         jobs = prepare([run.config for run in plan.runs], data, listener)
         opened = recorder.open()
-        tags = {records.SWEEP: uuid.uuid4().hex[:12], records.COMMAND: command[:5000]}
+        tags = sweep_tags or {records.SWEEP: plan.id, records.COMMAND: command[:5000]}
         outcomes: dict[str, RunRecord | FailedRun] = (
             {} if is_new else dict(_finished(jobs, recorder, tags[records.SWEEP]))
         )
@@ -79,13 +87,15 @@ def run_plan(
             outcomes |= execution.run(pending)
         elif pending:
             opened.result()
-            errors = launch([plan.runs[job.place] for job in pending], tags)
+            errors = launch(pending, data, tags)
             outcomes |= _collect(pending, errors, recorder, tags[records.SWEEP])
         for job in {job.dataset["hash"]: job for job in jobs}.values():
             execution.store_texts(job)
         in_order = [outcomes[job.fingerprint] for job in sorted(jobs, key=lambda job: job.place)]
-        summary = Summary(in_order, writer, opened.result(), all(map(execution.keeps_texts, jobs)))
-        if summary.runs:
+        summary = Summary(
+            in_order, writer, opened.result(), sorted(job.place for job in jobs), all(map(execution.keeps_texts, jobs))
+        )
+        if summary.runs and not sweep_tags:
             recorder.ask(Writer.mark_last, summary.runs[-1].id).result()
         if plan.study:
             recorder.ask(Writer.save_study, plan.study).result()

@@ -1,0 +1,102 @@
+"""Names for runs and sweeps that say what varied, and that can be typed as arguments."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from sentilab.config.run import GROUPS, RunConfig
+
+# MLflow's table of runs cuts a name at about this many characters.
+_VISIBLE = 22
+_DATA_KEYS = ("dataset", "dataset.name", "dataset.path")
+
+
+class Description(NamedTuple):
+    config: RunConfig
+    method: str | None
+    typed: dict[str, str]
+    """The params that overrides set."""
+
+    @property
+    def dataset(self) -> str:
+        return self.config.dataset.display_name(self.config.choices["dataset"])
+
+
+class _Parts(NamedTuple):
+    choices: list[str]
+    options: list[str]
+    seed: list[str]
+
+
+def varied_keys(runs: Sequence[Description]) -> dict[str, set[str]]:
+    """Each typed key that has several values, with these."""
+    values: dict[str, set[str]] = {key: set() for run in runs for key in run.typed if key != "model._target_"}
+    for run in runs:
+        for key in values.keys() & (params := run.config.params).keys():
+            values[key].add(params[key])
+    return {key: found for key, found in values.items() if len(found) > 1}
+
+
+def run_names(runs: Sequence[Description], swept: Sequence[str] = ()) -> list[str]:
+    """Choices, options and the seed. Where the UI would cut the difference off, the options lead, then words shrink."""
+    by_method: dict[str | None, list[Description]] = {}
+    for run in runs:
+        by_method.setdefault(run.method, []).append(run)
+    varied = {method: varied_keys(alike) for method, alike in by_method.items()}
+    datasets = {method: len({run.dataset for run in alike}) for method, alike in by_method.items()}
+    parts = []
+    for run in runs:
+        shown = {key: set[str]() for key in swept or (_own_keys(run) if len(runs) == 1 else ())} | varied[run.method]
+        parts.append(_parts(run, shown, datasets[run.method]))
+    usual = ["-".join([*each.choices, *each.options]) for each in parts]
+    turned = ["-".join([*each.options, *each.choices]) for each in parts]
+    is_cut = any(each.options and len(name) > _VISIBLE for each, name in zip(parts, usual, strict=True))
+    styles = [turned if is_cut else usual, *([_shrunk(name, letters) for name in turned] for letters in (6, 5, 4))]
+    # Two letters more than it takes to tell them apart, so that the difference can be read.
+    distinct = (names for names in styles if len({name[: _VISIBLE - 2] for name in names}) == len(set(usual)))
+    return ["-".join([name, *each.seed]) for name, each in zip(next(distinct, styles[0]), parts, strict=True)]
+
+
+def sweep_id(runs: Sequence[Description], varied: Sequence[str], study: str | None) -> str:
+    datasets = {run.dataset for run in runs}
+    subject = [study] if study else datasets if len(datasets) == 1 else []
+    keys = dict.fromkeys("dataset" if key in _DATA_KEYS else key.rpartition(".")[2] for key in varied if not study)
+    words = (re.sub(r"\W+", "_", word).strip("_")[:24] for word in (*subject, *list(keys)[:3]))
+    return "-".join([*filter(None, words), os.urandom(3).hex()])
+
+
+def _own_keys(run: Description) -> Iterator[str]:
+    """A lone run is named for what sets it apart from the defaults."""
+    for key in run.typed:
+        if key.partition(".")[0] in ("tokenizer", "vectorizer", "model", "seed") and key != "model._target_":
+            yield key
+
+
+def _parts(run: Description, shown: dict[str, set[str]], datasets: int) -> _Parts:
+    keys = [key for key in run.typed if key in shown]
+    told_by_name = [key for key in keys if key in _DATA_KEYS and len(shown[key]) <= datasets]
+    keys = [key for key in keys if key not in told_by_name]
+    groups = [group for group in GROUPS if group in keys or (group == "model" and not run.method)]
+    named = [*([run.method] if run.method else []), *([run.dataset] if told_by_name else [])]
+    return _Parts(
+        ["_".join(name.split()) for name in named] + [run.config.choices[group] for group in groups],
+        [_option(key, run.typed[key], shown[key]) for key in keys if key not in (*GROUPS, "seed")],
+        [f"seed={run.config.seed}"] if "seed" in keys else [],
+    )
+
+
+def _option(key: str, value: str, values: set[str]) -> str:
+    if key.endswith("_target_"):
+        return value.rpartition(".")[2]
+    if key.endswith(("path", "encoder")):
+        names = {PurePath(each).name for each in values}
+        value = "/".join(PurePath(value).parts[-1 if len(names) == len(values) else -2 :])
+    elif re.fullmatch(r"\d+\.\d{7,}(e-\d+)?", value):
+        value = f"{float(value):.5g}"
+    return f"{key.rpartition('.')[2]}={value if len(value) <= 32 else value[:31] + '…'}"
+
+
+def _shrunk(name: str, letters: int) -> str:
+    return re.sub(r"[^\W\d_]+", lambda word: word[0][:letters], name)
