@@ -47,6 +47,7 @@ def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:
         "conflicting_copies": int(are_conflicting(copies, target, corpus.labels).sum()),
         "templated": splits.n_templated,
         "parts": {part: len(rows) for part, rows in parts.items()},
+        "given_parts": _given_parts(corpus),
         "unused": len(corpus) - sum(map(len, parts.values())),
         "small_classes": _small_classes(corpus, splits),
         "missing_classes": {part: names for part, rows in parts.items() if len(rows) and (names := lacking(rows))},
@@ -64,6 +65,10 @@ def summarise(corpus: Corpus, splits: Splits) -> dict[str, Any]:
 def are_conflicting(copies: Integers, target: Target, labels: Labels) -> Flags:
     """Which rows have a copy with other labels."""
     return np.isin(copies, copies[~target.is_right(labels, labels[first_rows(copies)])])
+
+
+def _given_parts(corpus: Corpus) -> list[str]:
+    return [name for name, part in (("dev", DEV), ("test", TEST)) if corpus.parts is not None and part in corpus.parts]
 
 
 def _small_classes(corpus: Corpus, splits: Splits) -> dict[str, int]:
@@ -89,8 +94,8 @@ def _validation(corpus: Corpus, splits: Splits) -> dict[str, Any]:
     # The splits that were made here, and so kept groups whole.
     made = ["folds" if cv.folds else "validation split"] * (cv.validates and splitter.keeps_groups)
     is_all_made = len(made) == cv.validates
-    for name, number, rows in (("dev", DEV, splits.dev), ("test", TEST, splits.test)):
-        if corpus.parts is not None and (corpus.parts == number).any():
+    for name, rows in (("dev", splits.dev), ("test", splits.test)):
+        if name in _given_parts(corpus):
             sentences.append(f"The {name} part was the data's own.")
             is_all_made = False
         elif len(rows):

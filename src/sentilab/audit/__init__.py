@@ -1,0 +1,1 @@
+"""What is wrong with a run's data, judged from what the run stored."""

@@ -1,0 +1,21 @@
+"""The audit of a run's data, in sum."""
+
+from collections.abc import Iterator
+
+from sentilab.audit.audit import audit_run, removal_override
+from sentilab.reporting.document import Block, Commands, Paragraph
+from sentilab.reporting.files import RunFiles
+from sentilab.reporting.wording import shortened
+from sentilab.tracking.records import RunRecord
+
+
+def audit_summary(files: RunFiles, run: RunRecord, quote_texts: bool) -> Iterator[Block]:
+    audit = audit_run(files.store, run)
+    yield Paragraph(" ".join(["Audit of the training rows.", *audit.summaries]))
+    for shortcut in audit.shortcuts:
+        quote = f": “{shortened(shortcut.example or shortcut.removal, 80)}”" if quote_texts else ""
+        yield Paragraph(f"{shortcut.description}{quote}.", caution=True)
+    # The override for a phrase spells that phrase out.
+    if removable := [shortcut for shortcut in audit.shortcuts if quote_texts or shortcut.example]:
+        yield Paragraph(f"To test life without, run again with {removal_override(removable)}.")
+    yield Commands([f"sentilab audit {run.id[:8]} --out suspects.csv"])
