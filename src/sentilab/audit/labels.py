@@ -21,6 +21,8 @@ def wrong_labels(evidence: Evidence) -> Finding:
         return Finding("Labels were not checked: that needs out-of-fold predictions, which cv=kfold makes.")
     target, labels = evidence.target, evidence.labels[rows]
     scores, suggested, belief = (doubt if target.exclusive else _doubt_of_each)(labels, probabilities)
+    if target.exclusive and _is_guessing(labels, suggested):
+        return Finding("Labels were not checked: the model does no better than chance.")
     # Where no other class stands out, the text is hard rather than mislabelled.
     is_likely = (scores >= LIKELY) & (belief >= 0.5)
     listed = np.flatnonzero(scores > DOUBTFUL)
@@ -54,6 +56,12 @@ def doubt(labels: Integers, probabilities: Floats) -> tuple[Floats, Labels, Floa
     return (1 - beliefs[places, labels]) * (sizes[labels] >= _LEAST_ROWS), beliefs.argmax(axis=1), beliefs.max(axis=1)
 
 
+def _is_guessing(labels: Integers, suggested: Integers) -> bool:
+    """Whether they agree no more often than shuffled suggestions would, give or take a standard deviation or two."""
+    by_chance = np.bincount(labels, minlength=suggested.max() + 1)[suggested].mean()
+    return bool((labels == suggested).sum() <= by_chance + by_chance**0.5)
+
+
 def _doubt_of_each(labels: Labels, probabilities: Floats) -> tuple[Floats, Labels, Floats]:
     """Each of several labels is a question of yes or no. A row counts by its worst, which the suggestion turns."""
     questions = zip(labels.T.astype(np.int64), probabilities.T, strict=True)
@@ -66,14 +74,14 @@ def _held_out_probabilities(evidence: Evidence) -> tuple[Integers, Floats]:
     """The offered rows that were scored, and their probabilities, averaged over repeats."""
     table, target = evidence.predictions, evidence.target
     table = table.filter(evidence.is_offered[np.asarray(table["row"])])
-    scores = np.column_stack([np.asarray(table[SCORE + name], np.float32) for name in target.classes])
+    scores: Floats = np.column_stack([np.asarray(table[SCORE + name], np.float32) for name in target.classes])
     if not len(scores) or np.isnan(scores).all():
         return np.zeros(0, np.int64), scores
     if evidence.are_probabilities:
         tiny = np.float32(1e-30)
         scores = np.log(scores + tiny) - (0 if target.exclusive else np.log(1 - scores + tiny))
     rows, places, repeats = np.unique(table["row"], return_inverse=True, return_counts=True)
-    logits = np.zeros((len(rows), len(target.classes)), np.float32)
+    logits = np.zeros_like(scores[: len(rows)])
     np.add.at(logits, places, scores)
     logits /= repeats[:, None]
     return rows, np.exp(target.log_probabilities(logits * _sharpness(target, evidence.labels[rows], logits)))

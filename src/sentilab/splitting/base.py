@@ -1,7 +1,7 @@
 """The interface of a splitter."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
 from sentilab.arrays import Integers
@@ -33,7 +33,7 @@ class Splitter(ABC):
 
     @classmethod
     @abstractmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         """What it is suited to in this run."""
 
     @abstractmethod

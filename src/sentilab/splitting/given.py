@@ -1,7 +1,5 @@
 """The folds that the data brings."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from sentilab.arrays import Integers
@@ -23,7 +21,7 @@ class GivenFolds(StratifiedSplitter):
         self.given = corpus.folds
 
     @classmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         return ("validation",) if cv.folds and corpus.folds is not None else ()
 
     def folds(self, rows: Integers, count: int, repeat: int = 0) -> list[Pair]:

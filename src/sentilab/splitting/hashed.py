@@ -1,7 +1,6 @@
 """Parts drawn by the texts and the seed, so that mending labels or sorting the file moves no row between them."""
 
 import zlib
-from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +26,7 @@ class HashSplitter(StratifiedSplitter):
         self.hashes = np.fromiter((zlib.crc32(text) for batch in batches for text in batch), np.uint64, len(texts))
 
     @classmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         return ("parts",)
 
     def hold_out(self, rows: Integers, share: float, repeat: int = 0) -> Pair:

@@ -1,7 +1,6 @@
 """scikit-learn's own splits, so that a run can be matched with a plain script."""
 
 import warnings
-from collections.abc import Collection
 
 import numpy as np
 
@@ -16,7 +15,7 @@ class StockSplitter(StratifiedSplitter):
     """Where scikit-learn refuses, as it does a class of one row, our own stratified split stands in."""
 
     @classmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         is_plain = not cv.group_duplicates and corpus.groups is None and corpus.target.exclusive
         return ("parts", "validation") if is_plain else ()
 
@@ -31,15 +30,12 @@ class StockSplitter(StratifiedSplitter):
         return fit, held
 
     def folds(self, rows: Integers, count: int, repeat: int = 0) -> list[Pair]:
-        from sklearn.model_selection import StratifiedKFold
+        from sklearn.model_selection import RepeatedStratifiedKFold
 
-        # RepeatedStratifiedKFold draws its repeats from one generator, in turn.
-        if repeat == 0:
-            self._random = np.random.RandomState(self.seed)
-        splitter = StratifiedKFold(count, shuffle=True, random_state=self._random)
+        splitter = RepeatedStratifiedKFold(n_splits=count, n_repeats=repeat + 1, random_state=self.seed)
         try:
             # It warns of small classes, which the run's summary names.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                return list(splitter.split(rows, self.target.strata(self.labels[rows])))
+                return list(splitter.split(rows, self.target.strata(self.labels[rows])))[-count:]
         except ValueError:
             return super().folds(rows, count, repeat)

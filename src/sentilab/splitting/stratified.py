@@ -1,6 +1,6 @@
 """Seeded splits that keep groups whole and every class in proportion."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class StratifiedSplitter(Splitter):
     cross_validation = "stratified {}-fold cross-validation"
 
     @classmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         return ("validation", "inner")
 
     def hold_out(self, rows: Integers, share: float, repeat: int = 0) -> Pair:
@@ -81,7 +81,7 @@ def _rarest_class(target: Target, labels: Labels) -> Integers:
     rarest_first = np.append(np.argsort(target.sizes(labels), kind="stable"), len(target.classes))
     ranks = np.full(len(labels), len(target.classes))
     np.minimum.at(ranks, rows, np.argsort(rarest_first)[classes])
-    return rarest_first[ranks]
+    return np.asarray(rarest_first[ranks])
 
 
 def _apportion(count: int, shortfalls: Floats, fullness: Floats) -> Integers:

@@ -124,7 +124,7 @@ def _notes(summary: dict[str, Any], corpus: Corpus, splits: Splits) -> Iterator[
     if corpus.times is not None:
         if splits.folds and splits.splitters["validation"].is_resampled:
             yield "the folds mix earlier and later rows; cv=time fits only on earlier ones"
-        if early := np.count_nonzero(corpus.times[splits.test] < corpus.times[splits.train].max()):
+        if early := int((corpus.times[splits.test] < corpus.times[splits.train].max()).sum()):
             yield f"the data's own test part has {counted(early, 'row')} from before the last training row"
 
 

@@ -1,6 +1,5 @@
 """Splits in which every fit comes before the rows that it is scored on."""
 
-from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
@@ -26,7 +25,7 @@ class TimeSplitter(Splitter):
         self.times = corpus.times
 
     @classmethod
-    def roles(cls, corpus: Corpus, cv: CvConfig) -> Collection[Role]:
+    def roles(cls, corpus: Corpus, cv: CvConfig) -> tuple[Role, ...]:
         if corpus.times is not None:
             return ("parts", "inner") if cv.folds and not cv.by_time else ("parts", "validation", "inner")
         if cv.by_time:

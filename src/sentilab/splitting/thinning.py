@@ -39,7 +39,7 @@ def _in_slice(rows: Integers, corpus: Corpus, value: str) -> Integers:
     if corpus.slices is None:
         raise SentilabError("cv.train_slice chooses among the values of a column. Name it: dataset.slice=NAME.")
     slices = corpus.slices.take(rows)
-    chosen = rows[np.asarray(pc.equal(slices, value).fill_null(False))]
+    chosen: Integers = rows[np.asarray(pc.equal(slices, value).fill_null(False))]
     if not len(chosen):
         known = listed(sorted(slices.drop_null().unique().to_pylist()))
         raise SentilabError(f"cv.train_slice={value}: none of the rows to fit on has this value. They have {known}.")

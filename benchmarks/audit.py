@@ -1,0 +1,50 @@
+"""How well `sentilab audit` ranks wrong labels, beside ranking by the probability of the given label.
+
+    python benchmarks/audit.py FILE.parquet [OVERRIDE ...]
+
+The file has the columns text and label. Its column label_error marks the wrong labels; without one, labels are
+spoiled here, each class at its own rate and towards its own neighbours. Rows that the audit leaves out rank last.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score
+
+
+def with_noise(frame: pd.DataFrame) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    labels, classes = pd.factorize(frame["label"])
+    rates = random.uniform(0.03, 0.35, len(classes))
+    towards = random.exponential(size=(len(classes), len(classes))) * (1 - np.eye(len(classes)))
+    wrong = [random.choice(len(classes), p=towards[label] / towards[label].sum()) for label in labels]
+    is_wrong = random.random(len(labels)) < rates[labels]
+    return frame.assign(label=classes[np.where(is_wrong, wrong, labels)], label_error=is_wrong)
+
+
+def main(path: str, *overrides: str) -> None:
+    frame = pd.read_parquet(path)
+    frame = frame if "label_error" in frame else with_noise(frame)
+    with tempfile.TemporaryDirectory() as folder:
+        frame[["text", "label"]].to_parquet(Path(folder, "data.parquet"))
+        run = ["dataset=file", "dataset.path=data.parquet", "cv.test_size=0", "tracking.save_model=false", *overrides]
+        for arguments in (run, ["audit", "last", "--out", "suspects.parquet"]):
+            command = [Path(sys.executable).with_name("sentilab"), *arguments]
+            subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        suspects = pd.read_parquet(Path(folder, "suspects.parquet")).query("issue == 'label'").set_index("source_row")
+        predictions = pd.read_parquet(next(Path(folder).rglob("predictions.parquet"))).set_index("source_row")
+    is_wrong = frame["label_error"].reset_index(drop=True)[predictions.index]
+    plain = average_precision_score(is_wrong, -predictions.apply(lambda row: row[f"score_{row['label']}"], axis=1))
+    audit = average_precision_score(is_wrong, suspects["score"].reindex(is_wrong.index, fill_value=0))
+    likely = is_wrong[suspects.index[suspects["note"] == "likely wrong"]]
+    print(f"{is_wrong.sum():,} of {len(is_wrong):,} labels are wrong; the audit lists {len(suspects):,} rows.")
+    print(f"Average precision: audit {audit:.3f}, given label's probability {plain:.3f}")
+    print(f"Called likely wrong: {len(likely):,}, of which {likely.mean():.0%} are.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
