@@ -47,6 +47,21 @@ def test_texts_and_groups_stay_on_one_side_and_folds_are_stratified(seed):
         np.testing.assert_allclose(shares, 0.2, atol=0.08)
 
 
+@pytest.mark.parametrize(
+    ("options", "columns", "ending"),
+    [
+        ({}, {}, "Every split kept copies and near copies on one side."),
+        ({"group_duplicates": False}, {}, "The test part was drawn at random, stratified by class."),
+        ({"group_duplicates": "exact"}, {"fold": [1, 1, 2, 2] * 10}, "The test part kept identical texts on one side."),
+        ({}, {"split": ["train"] * 30 + ["test"] * 10}, "own. The folds kept copies and near copies on one side."),
+    ],
+)
+def test_the_description_claims_only_what_was_done(options, columns, ending):
+    corpus = corpus_of(range(40), list("ab") * 20, **columns)
+    summary = summarise(corpus, make_splits(corpus, CvConfig(folds=3, **options), 0))
+    assert summary["validation"]["description"].endswith(ending)
+
+
 def test_a_phrase_in_every_group_does_not_tie_them_all_together():
     texts = [row if row % 10 else "great" for row in range(200)]
     corpus = corpus_of(texts, list("ab") * 100, group=np.arange(200) // 10)

@@ -17,7 +17,7 @@ _SLACK = 0.1
 
 
 class HashSplitter(StratifiedSplitter):
-    held_out = "drawn at random by text, whatever the label"
+    held_out = "drawn at random, without regard to the labels"
 
     def __init__(self, corpus: Corpus, groups: Integers, seed: int) -> None:
         super().__init__(corpus, groups, seed)

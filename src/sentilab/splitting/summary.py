@@ -81,7 +81,7 @@ def _small_classes(corpus: Corpus, splits: Splits) -> dict[str, int]:
 
 
 def _validation(corpus: Corpus, splits: Splits) -> dict[str, Any]:
-    cv, splitter = splits.cv, splits.splitters["validation"]
+    cv, splitter, given = splits.cv, splits.splitters["validation"], _given_parts(corpus)
     times = f", repeated {cv.repeats} times" if cv.repeats > 1 else ""
     if cv.folds:
         how = splitter.cross_validation.format(len(splits.folds) // cv.repeats)
@@ -91,21 +91,18 @@ def _validation(corpus: Corpus, splits: Splits) -> dict[str, Any]:
         kind, sentences = "holdout", [f"Models were validated on {share}, which was {splitter.held_out}{times}."]
     else:
         kind, sentences = "none", ["Each model was fitted once on the training part, without cross-validation."]
-    # The splits that were made here, and so kept groups whole.
-    made = ["folds" if cv.folds else "validation split"] * (cv.validates and splitter.keeps_groups)
-    is_all_made = len(made) == cv.validates
+    keeps_groups = {"folds" if cv.folds else "validation split": splitter.keeps_groups} if cv.validates else {}
     for name, rows in (("dev", splits.dev), ("test", splits.test)):
-        if name in _given_parts(corpus):
-            sentences.append(f"The {name} part was the data's own.")
-            is_all_made = False
-        elif len(rows):
-            sentences.append(f"The {name} part was {splits.splitters['parts'].held_out}.")
-            made.append(f"{name} part")
-    together = {True: ["copies and near copies"], "exact": ["identical texts"], False: []}[cv.group_duplicates]
-    together += ["rows of one group"] * (corpus.groups is not None)
-    if together and made:
-        where = "any split" if is_all_made else "the " + " or the ".join(made)
-        sentences.append(f"{', and '.join(together).capitalize()} were not fitted and scored across {where}.")
+        if len(rows):
+            how = "the data's own" if name in given else splits.splitters["parts"].held_out
+            sentences.append(f"The {name} part was {how}.")
+            keeps_groups[f"{name} part"] = name not in given
+    near = "copies and near copies" + " (but for a very common template)" * bool(splits.n_templated)
+    together = {True: [near], "exact": ["identical texts"], False: []}[cv.group_duplicates]
+    together += ["the rows of each group"] * (corpus.groups is not None)
+    if together and (ours := [name for name, keeps in keeps_groups.items() if keeps]):
+        which = "Every split" if all(keeps_groups.values()) else "The " + " and the ".join(ours)
+        sentences.append(f"{which} kept {', as well as '.join(together)}{',' * (len(together) > 1)} on one side.")
     return {"kind": kind, "description": " ".join(sentences), "is_resampled": splitter.is_resampled}
 
 

@@ -39,8 +39,9 @@ def _in_slice(rows: Integers, corpus: Corpus, value: str) -> Integers:
     if corpus.slices is None:
         raise SentilabError("cv.train_slice chooses among the values of a column. Name it: dataset.slice=NAME.")
     slices = corpus.slices.take(rows)
-    chosen: Integers = rows[np.asarray(pc.equal(slices, value).fill_null(False))]
-    if not len(chosen):
-        known = listed(sorted(slices.drop_null().unique().to_pylist()))
-        raise SentilabError(f"cv.train_slice={value}: none of the rows to fit on has this value. They have {known}.")
-    return chosen
+    known = sorted(slices.unique().to_pylist())
+    # Hydra reads True as a flag, and its case is lost.
+    matches = [value] if value in known else [each for each in known if each.lower() == value.lower()]
+    if not matches:
+        raise SentilabError(f"cv.train_slice={value}: no row to fit on has this value. They have {listed(known)}.")
+    return np.asarray(rows[np.asarray(pc.equal(slices, matches[0]))])
