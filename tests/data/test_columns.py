@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from data.reading_kit import ROWS, as_csv, load, pairs, refusal
 
+from sentilab.config.dataset import DatasetConfig
 from sentilab.data.corpus import DEV, TEST, TRAIN
 
 TEXTS, LABELS = map(list, zip(*ROWS, strict=True))
@@ -95,9 +96,105 @@ def test_dev_and_test_files_follow_in_any_format_and_column_order(save):
     assert corpus.source_rows.tolist() == [*range(12), 0, 0]
 
 
-def test_a_test_file_without_labels_is_sent_to_predict(save):
-    test = save(as_csv(zip(NUMBERS, TEXTS, strict=True), ("id", "text")), "test.csv")
-    assert "sentilab predict" in refusal(save(as_csv()), test_path=test)
+UNLABELLED = {
+    "no column": as_csv(zip(NUMBERS, TEXTS, strict=True), ("id", "text")),
+    "no column or header": "\n".join(TEXTS),
+    "empty cells": as_csv([(text, "") for text in TEXTS]),
+    "all -1": as_csv([(text, -1) for text in TEXTS]),
+    "all ?": as_csv([(text, "?") for text in TEXTS]),
+}
+
+
+@pytest.mark.parametrize("content", UNLABELLED.values(), ids=UNLABELLED)
+def test_a_test_file_without_labels_is_sent_to_predict(save, tmp_path, content):
+    train, test = save(as_csv(), "shop/train.csv"), save(content, "shop/test.csv")
+    assert f"{test} is unlabelled" in refusal(train, test_path=test)
+    assert f"sentilab predict last --input {test}" in refusal(train, test_path=test)
+    corpus = load(tmp_path / "shop")
+    assert (pairs(corpus), corpus.parts) == (ROWS, None)
+    assert corpus.dropped == {"unlabelled test rows, for sentilab predict": 12}
+
+
+def test_a_test_file_whose_label_has_another_name_is_not_unlabelled(save):
+    assert "lacks the label column" in refusal(save(as_csv()), test_path=save(as_csv(ROWS, ("text", "class")), "b.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("split", "train val test"), ("Subset", "Training DEV Testing"), ("meta.used_for", "train dev test")],
+)
+def test_a_column_that_says_train_and_test_is_used(name, words):
+    train, dev, test = words.split()
+    frame = pd.DataFrame({"a": TEXTS, "b": LABELS, name: [train] * 8 + [dev] * 2 + [test] * 2})
+    assert load(frame=frame).parts.tolist() == [TRAIN] * 8 + [DEV] * 2 + [TEST] * 2
+    assert load(frame=frame, label="b", split=False).parts is None
+
+
+def test_a_split_column_beside_a_test_file(save):
+    frame = pd.DataFrame({"text": TEXTS, "label": LABELS, "split": ["train"] * 10 + ["dev"] * 2})
+    path = save(as_csv(ROWS[:2]))
+    assert load(frame=frame, test_path=path).parts.tolist() == [TRAIN] * 10 + [DEV] * 2 + [TEST] * 2
+    assert "has dev rows of its own" in refusal(frame=frame, dev_path=path)
+    assert "'spare'" in refusal(frame=frame.replace("dev", "spare"))
+
+
+@pytest.mark.parametrize(
+    "columns", [{"label": ["train", "test"] * 6}, {"label": LABELS, "vehicle": ["train", "bus"] * 6}], ids=str
+)
+def test_a_train_can_be_a_topic(columns):
+    assert load(frame=pd.DataFrame({"text": TEXTS, **columns})).parts is None
+
+
+@pytest.mark.parametrize("suffix", ["", "csv", "xlsx", "parquet"])
+def test_source_rows_count_empty_rows_as_pandas_does(tmp_path, suffix):
+    frame, path = (
+        pd.DataFrame([*ROWS[:3], (None, None), *ROWS[3:]], columns=["text", "label"]),
+        tmp_path / f"a.{suffix}",
+    )
+    if suffix:
+        getattr(frame, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    corpus = load(path) if suffix else load(frame=frame)
+    assert frame["text"][corpus.source_rows].tolist() == corpus.texts.to_pylist() == TEXTS
+
+
+def test_a_dict_of_frames():
+    frame = pd.DataFrame(ROWS, columns=["text", "label"])
+    assert load(frame={"test": frame[:2], "train": frame[2:]}).parts.tolist() == [TRAIN] * 10 + [TEST] * 2
+    assert "This has 'text', 'label'" in refusal(frame=frame.to_dict("list"))
+
+
+@pytest.mark.parametrize(
+    ("options", "choice", "name"),
+    [
+        ({"path": "sst/reviews.csv"}, "file", "reviews.csv"),
+        ({"path": "sst/Train.csv.gz"}, "file", "sst"),
+        ({"path": "sst/train-00000-of-00001.parquet"}, "file", "sst"),
+        ({"path": "sst/trains.csv"}, "file", "trains.csv"),
+        ({"path": "sst/data/.."}, "file", "sst"),
+        ({"path": "sst/train.csv"}, "shop", "shop"),
+        ({"path": "sst/train.csv", "name": 2024}, "shop", "2024"),
+    ],
+)
+def test_the_name_of_a_dataset(options, choice, name):
+    assert DatasetConfig(**options).display_name(choice) == name
+
+
+def test_a_corpus_knows_its_files_and_text_columns(save):
+    train, test = save(as_csv(ROWS, ("Review", "label"))), save(as_csv(header=None), "test.csv")
+    corpus = load(train, test_path=test)
+    assert (corpus.files, corpus.text_columns) == ((str(train), str(test)), ("Review",))
+    assert load(test).text_columns == ()
+
+
+def test_slices_are_spelled_one_way_and_change_the_hash():
+    frame = pd.DataFrame({"text": TEXTS, "label": LABELS, "shop": ["North", "north ", "North", None] * 3})
+    assert load(frame=frame, slice="shop").slices.to_pylist() == ["North", "North", "North", "(empty)"] * 3
+    assert load(frame=frame, slice="shop").content_hash != load(frame=frame).content_hash
+
+
+def test_a_message_about_a_wide_table_is_short():
+    frame = pd.DataFrame({f"{'long name ' * 20}{n}": [f"{'word ' * 50}{row}" for row in NUMBERS] for n in range(200)})
+    assert len(refusal(frame=frame)) < 1600
 
 
 def test_test_labels_that_training_never_saw_are_named(save):

@@ -26,6 +26,7 @@ SAME_AS_CLEAN = {
     "Excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "pipes": CLEAN.replace(",", "|"),
     "spaces around quotes": "label, text\n" + as_lines(form='{1}, "{0}" '),
+    "apostrophes as quotes": "'text','label'\n" + as_lines(form="'{0}','{1}'"),
     "trailing delimiters": HEADER + as_lines(form="{0},{1},"),
     "code fence": f"```csv\n{CLEAN}```\n",
     "NUL padding": HEADER + as_lines(form="{0}\0,{1}").replace("\0", "", 11),
@@ -82,6 +83,17 @@ def test_an_unquoted_line_break_between_other_columns_stays_in_the_text(save):
 
 def test_surplus_cells_that_fit_nowhere_name_their_line(save):
     assert "Line 14 of" in refusal(save(CLEAN + "Nice enough,good,2024\n"))
+
+
+@pytest.mark.parametrize("escaped", ["''", "\\'"])
+def test_texts_quoted_with_apostrophes(save, escaped):
+    content = CLEAN + f"'Well, it{escaped}s \"fine\"',good\n"
+    assert pairs(load(save(content))) == [*ROWS, ('Well, it\'s "fine"', "good")]
+
+
+def test_speech_in_apostrophes_keeps_them(save):
+    rows = [*ROWS, ("'Never again, I said'", "bad"), ("'Tis fine", "good")]
+    assert pairs(load(save(as_lines(rows, "{0}\t{1}")))) == pairs(load(save(as_csv(rows)))) == rows
 
 
 def test_a_short_row_is_dropped_and_reported(save):

@@ -4,10 +4,11 @@ import bz2
 import gzip
 import json
 import lzma
-import zipfile
+from functools import partial
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from data.reading_kit import ROWS, as_csv, as_lines, load, pairs, refusal
 
@@ -89,7 +90,9 @@ def test_parquet_with_categories_gaps_and_an_index(tmp_path):
     assert (pairs(corpus), corpus.dropped) == (list(frame.itertuples(index=False, name=None))[1:], {"no text": 1})
 
 
-@pytest.mark.parametrize("form", ["__label__{1} {0}", "__label__{1}\t{0}\r", "{0} __label__{1}"])
+@pytest.mark.parametrize(
+    "form", ["__label__{1} {0}", "__label__{1}\t{0}\r", "{0} __label__{1}", "__label__{1},{0}", '__label__{1},"{0}"']
+)
 def test_fasttext(save, form):
     corpus = load(save(as_lines(form=form) + "\nA line without a label\n", "train.txt"))
     assert (pairs(corpus), corpus.dropped) == (ROWS, {"no label": 1})
@@ -100,46 +103,44 @@ def test_a_number_and_a_text_a_line(save):
     assert pairs(load(save(as_lines(rows, "{1} {0}"), "stsa.train"))) == rows
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_trec_lines_keep_no_label_in_the_text(save):
+    path = save(as_lines(form="{1}:{1} {0}").replace("good:", "GOOD:").replace("bad:", "BAD:"), "train_5500.label")
+    assert pairs(load(path)) == [(text, f"{label.upper()}:{label}") for text, label in ROWS]
+    assert pairs(load(path, delimiter=":")) == [(text, label.upper()) for text, label in ROWS]
+
+
+def test_arff_with_escapes_gaps_and_a_sparse_row(save):
+    head = "@RELATION r\n@attribute 'the text' string\n@attribute @@class@@ {good,bad}\n@data\n"
+    content = head + as_lines(form="'{0}', {1}") + "% more\n'It\\'s, so\\nbad',bad\n'Unrated',?\n"
+    assert pairs(load(save(content, "a.arff"))) == [*ROWS, ("It's, so\nbad", "bad")]
+    assert "Line 20 of" in refusal(save(content + "{0 'Fine', 1 good}\n", "a.arff"))
+
+
+def test_feather(tmp_path):
+    FRAME.astype({"label": "category"}).to_feather(tmp_path / "a.feather")
+    assert pairs(load(tmp_path / "a.feather")) == ROWS
+
+
+def test_json_with_the_texts_in_a_list_inside_each_record(save):
+    shops = [{"shop": 1, "reviews": RECORDS[:5]}, {"shop": 2, "reviews": []}, {"shop": 3, "reviews": RECORDS[5:]}]
+    assert pairs(load(save(json.dumps(shops), "a.json"))) == ROWS
+    pictured = [record | {"images": [{"caption": "A box"}, {"caption": "A lid"}]} for record in RECORDS]
+    assert pairs(load(save(json.dumps(pictured), "a.json"))) == ROWS
+
+
+def test_json_source_is_never_taken_for_the_text(save):
+    records = [{"turns": [{"said": text * 40}], "label": label} for text, label in ROWS]
+    assert "holds the text" in refusal(save(json.dumps(records), "a.json"))
+    assert "holds JSON" in refusal(save(json.dumps(records).replace("turns", "text"), "a.json"))
+
+
+@pytest.mark.parametrize(
+    "compress", [gzip.compress, bz2.compress, lzma.compress, partial(pa.compress, codec="zstd", asbytes=True)]
+)
 def test_compressed_text_whole_and_cut_short(save, compress):
     data = compress(as_csv().encode())
     assert pairs(load(save(data, "reviews.csv.gz"))) == ROWS
     assert "cannot be unpacked" in refusal(save(data[:-20], "cut.csv.gz"))
-
-
-def test_a_zip_is_read_if_it_holds_one_table(tmp_path):
-    with zipfile.ZipFile(tmp_path / "archive.zip", "w") as archive:
-        archive.writestr("train.csv", as_csv())
-        archive.writestr("README.md", "Reviews")
-    assert pairs(load(tmp_path / "archive.zip")) == ROWS
-    with zipfile.ZipFile(tmp_path / "archive.zip", "a") as archive:
-        archive.writestr("test.csv", as_csv())
-    assert "'train.csv', 'test.csv'" in refusal(tmp_path / "archive.zip")
-
-
-def test_a_folder_a_class_with_an_encoding_a_file(save, tmp_path):
-    save("Très bon".encode("utf-16"), "shop/good/1.txt")
-    save("Très mauvais\r\nvraiment", "shop/bad/deeper/1.txt")
-    save(b"\0\1", "shop/bad/.DS_Store")
-    save("About", "shop/README")
-    corpus = load(tmp_path / "shop")
-    assert (corpus.name, pairs(corpus)) == ("shop", [("Très mauvais\nvraiment", "bad"), ("Très bon", "good")])
-
-
-def test_folders_under_train_and_test(save, tmp_path):
-    for name in ("train/pos", "train/neg", "train/unsup", "test/pos"):
-        save(f"From {name}", f"imdb/{name}/0.txt")
-    corpus = load(tmp_path / "imdb", id="file")
-    assert corpus.ids.to_pylist() == ["test/pos/0.txt", "train/neg/0.txt", "train/pos/0.txt"]
-    assert corpus.parts.tolist() == [TEST, TRAIN, TRAIN]
-    assert corpus.dropped == {"in a folder of unlabelled texts": 1}
-
-
-def test_a_folder_of_tables_is_not_a_folder_of_texts(save, tmp_path):
-    save(as_csv(), "flat/train.csv")
-    save(as_csv(), "nested/2023/reviews.csv")
-    assert "It holds 'train.csv'" in refusal(tmp_path / "flat")
-    assert "reviews.csv is a table" in refusal(tmp_path / "nested")
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,8 @@ def test_a_folder_of_tables_is_not_a_folder_of_texts(save, tmp_path):
         (b"[]", "no data rows"),
         (b"<!DOCTYPE html><html>Sign in</html>", "a web page"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (b"\xff\xff\xff\xff and then nothing", "damaged Arrow"),
+        (b"7z\xbc\xaf\x27\x1c", "Unpack it first"),
         (b"PAR1 and then nothing", "damaged Parquet"),
         (b"\xd0\xcf\x11\xe0 and then nothing", "as a workbook"),
         (bytes(range(256)) * 20, "binary data"),

@@ -2,13 +2,16 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from data.reading_kit import counts, load, pairs, refusal
 from pydantic import ValidationError
 
 from sentilab.config.dataset import DatasetConfig
-from sentilab.data.loading import canonical_label
+from sentilab.data.loading import canonical_label, load_labelled, match_labels
+from sentilab.targets import Ordinal, SingleLabel
 
 STARS = [1, 2, 3, 4, 5, 5]
 
@@ -34,6 +37,55 @@ def test_spellings_of_one_label(spellings):
 def test_different_labels_stay_apart():
     labels = ["1", "-1", "10", "100", "1,000", "0.1", "C", "C++", "+", "-", "9007199254740993", "9007199254740992"]
     assert len({canonical_label(label) for label in labels}) == len(labels)
+
+
+def test_codes_that_differ_in_a_last_zero_are_two_classes():
+    frame = labelled(["1.1", "1.10", "1.2", "5", "5.0"])
+    assert load(frame=frame).target == SingleLabel(("1.1", "1.10", "1.2", "5"))
+    assert load(frame=frame, exclude=["1.10"]).classes == ("1.1", "1.2", "5")
+    assert "dataset.exclude=['1.10']" in refusal(frame=frame, exclude=[1.1])
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "target"),
+    [
+        (["10", "2,5", "-1"], {}, Ordinal(("-1", "2.5", "10"), (-1, 2.5, 10))),
+        ([0, 1], {}, SingleLabel(("0", "1"))),
+        (["1", "2", "many"], {}, SingleLabel(("1", "2", "many"))),
+        (["High", "low", "top"], {"order": ["low", "mid", "high", "top"]}, Ordinal(("low", "High", "top"), (0, 2, 3))),
+        (["a", "b", "c"], {"label_map": {"a": 3, "b": 1, "c": 2}}, Ordinal(("1", "2", "3"), (1, 2, 3))),
+    ],
+)
+def test_numbers_and_a_given_order_make_ordered_labels(labels, options, target):
+    assert load(frame=labelled(labels), **options).target == target
+
+
+def test_an_order_changes_the_hash_even_where_the_classes_stand_in_it_anyway():
+    frame = labelled(["a", "b", "c"])
+    assert load(frame=frame, order=["a", "b", "c"]).content_hash != load(frame=frame).content_hash
+
+
+def test_a_long_tail_loads_with_classes_that_only_the_test_part_has():
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 1501)
+    labels = [f"c{number}" for number in rng.choice(1500, 15_000, p=shares / shares.sum())]
+    assert set(labels[12_000:]) - set(labels[:12_000])
+    corpus = load(frame=labelled(labels, split=["train"] * 12_000 + ["test"] * 3000))
+    assert (set(corpus.classes), len(corpus)) == (set(labels), 15_000)
+    renamed = labels[:12_000] + [label.replace("c20", "d20") if len(label) == 3 else label for label in labels[12_000:]]
+    assert "no training row has" in refusal(frame=labelled(renamed, split=["train"] * 12_000 + ["test"] * 3000))
+
+
+def test_cells_are_matched_with_known_classes():
+    matched = match_labels(pa.array(["GOOD ", "2.5", "", "odd", "['good']", "odd"]), SingleLabel(("2.50", "good")))
+    assert matched.labels.tolist() == [1, 0, -1, -1, 1, -1]
+    assert (matched.is_empty.nonzero()[0].tolist(), matched.unknown) == ([2], {"odd": 2})
+
+
+def test_rows_to_score_may_have_one_class_and_lack_those_that_options_name(save):
+    path = save(labelled([5, 4, 5]).to_csv(index=False))
+    config = DatasetConfig(path=str(path), positive_above=3, exclude=[2], sample=2)
+    assert counts(load_labelled(config, SingleLabel(("negative", "positive")))) == {"positive": 3}
 
 
 def test_classes_come_in_natural_order_under_their_commonest_spelling():
@@ -82,6 +134,7 @@ def test_scores_become_classes(options, expected, dropped):
         (STARS, {"exclude": ["neutral"]}, "dataset.exclude names 'neutral'"),
         (STARS, {"label_map": {"one": "bad"}}, "names none of the labels"),
         (STARS, {"exclude": [1, 2, 3, 4]}, "class left out: 4"),
+        (["a", "b", "c"], {"order": ["a", "b", "d"]}, "must name each class once"),
         (STARS, {"max_length": 2}, "longer than 2 characters: 6"),
         ([number / 7 for number in range(50)], {}, "dataset.negative_below"),
     ],
@@ -143,9 +196,3 @@ def test_the_config_is_hashable_and_survives_a_dump():
 def test_bad_options_are_refused(options):
     with pytest.raises(ValidationError, match=next(iter(options))):
         DatasetConfig(**options)
-
-
-def test_the_few_padded_texts_among_many_are_trimmed():
-    texts = ["word " * 2000 + "é"] * 200
-    padded = ["\u3000" + texts[0], *texts[1:99], texts[0] + " \n", *texts[100:-1], texts[0] + "\x85"]
-    assert load(frame=pd.DataFrame({"text": padded, "label": [0, 1] * 100})).texts.to_pylist() == texts

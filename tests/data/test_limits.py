@@ -59,6 +59,14 @@ def far_cell(path):
     book.save(path)
 
 
+def nested_zips(path):
+    content = as_csv().encode()
+    for _ in range(3):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("inner", content)
+        content = path.read_bytes()
+
+
 def deep_json(levels):
     return lambda path: path.write_text('{"text": "a", "label": 1}\n' * 600 + '{"a":' * levels + "1" + "}" * levels)
 
@@ -69,6 +77,7 @@ PAST_A_LIMIT = {
     "workbook": (workbook_bomb, "limit of 200 times"),
     "parquet": (parquet_bomb, "limit of 200 times"),
     "parquet categories": (parquet_dictionary_bomb, "limit of 200 times"),
+    "archives": (nested_zips, "limit of 2 archives"),
     "sheet": (far_cell, "limit"),
     "nesting": (deep_json(101), "limit of 100 levels"),
     "endless nesting": (deep_json(10**6), "limit of 100 levels"),

@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 from data.reading_kit import as_csv, as_lines, load, pairs
 
-from sentilab.data.formats import blocks
-
 WORDS = ["fine", "poor", "None", "NA", "null", "007", "1e5", "café", "很好", "👍", "it's", "=A1", "#", "good", "bad"]
 MARKS = [" ", " ", " ", " ", ", ", ",", ";", "|", "\t", '"', '""', ' "', '" ', "\n", "\n\n", "\\", "\x85", "\u2028"]
 LABELS = [["good", "bad"], ["0", "1"], ["-1", "2.5", "10"], ["très bon", "a,b", 'say "no"']]
@@ -25,13 +23,8 @@ def random_rows(rng: random.Random, marks: list[str] = MARKS) -> list[tuple[str,
     return [(text.strip(), labels[number % len(labels)]) for number, text in enumerate(texts)]
 
 
-@pytest.fixture(params=[200, blocks.BLOCK_BYTES], ids=["small blocks", "one block"])
-def block_size(request, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", request.param)
-
-
 @pytest.mark.parametrize("seed", range(60))
-def test_quoted_delimited_text(save, block_size, seed):
+def test_quoted_delimited_text(save, seed):
     rng = random.Random(seed)
     rows = random_rows(rng)
     order = rng.sample(range(3), 3)
@@ -45,7 +38,7 @@ def test_quoted_delimited_text(save, block_size, seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_unquoted_tabs_keep_every_row_and_word(save, block_size, seed):
+def test_unquoted_tabs_keep_every_row_and_word(save, seed):
     rng = random.Random(seed)
     rows = random_rows(rng, [mark for mark in MARKS if mark not in ("\t", "\n", "\n\n", "\\")])
     rows = [(text, label.replace('"', "")) for text, label in rows]

@@ -138,11 +138,6 @@ class DatasetConfig(FileOptions):
         return self.negative_below is not None or self.positive_above is not None
 
     @property
-    def column_names(self) -> list[str]:
-        """The columns that were given by name, which a file's header must hold."""
-        return [column for columns in self.roles.values() for column in columns if isinstance(column, str)]
-
-    @property
     def roles(self) -> dict[str, tuple[str | int, ...]]:
         """The columns that were given, by their role."""
         given = {role: getattr(self, role) for role in ROLES}

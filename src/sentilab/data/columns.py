@@ -9,16 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentilab.data.names import LABEL_NAMES, PART_NAMES, SPLIT_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key
+from sentilab.data.corpus import TRAIN
+from sentilab.data.names import LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key, part_in
 from sentilab.data.strings import as_strings
 from sentilab.data.table import SourceTable
 from sentilab.data.wording import shown, typable
 from sentilab.errors import SentilabError
 
 _SAMPLED_ROWS = 2000
-_LISTED_COLUMNS = 30
+_LISTED_COLUMNS, _LISTED_CHARACTERS = 30, 1200
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"[\W\d_]*|https?://\S*|\S*\d\S*|[\[{].*[\]}]|.{0,16}\d\d:\d\d.{0,16}", re.ASCII | re.DOTALL)
+_JSON = re.compile(r"""\[*\{["'][^"']*["']: ?""")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}.*|\d{1,2} \w{3,9} \d{4}|.{0,16}\d\d:\d\d.{0,16}")
 
 
@@ -38,6 +40,10 @@ class _Profile:
     def is_numeric(self) -> bool:
         return self._mostly(_NUMBER.fullmatch)
 
+    @property
+    def is_json(self) -> bool:
+        return self._mostly(_JSON.match)
+
     @cached_property
     def is_label(self) -> bool:
         """Whether it is mostly filled, with a few short values."""
@@ -48,6 +54,8 @@ class _Profile:
     @cached_property
     def prose(self) -> float:
         """The mean bytes of words in a row: 0 for numbers, codes, dates and addresses."""
+        if self.is_json:
+            return 0
         words = [value for value in self.values if not value.isascii() or not _NOT_PROSE.fullmatch(value)]
         return sum(len(value.encode()) for value in words) / self.rows if 2 * len(words) > len(self.values) else 0
 
@@ -88,7 +96,12 @@ class Columns:
         free = [number for number in range(len(self.names)) if number not in taken]
         found = self._text_candidates(free)
         if len(found) != 1:
-            raise self._unclear("text", found or sorted(free, key=lambda number: -self._profile(number).prose))
+            raise self.unclear("text", found or sorted(free, key=lambda number: -self._profile(number).prose))
+        if self._profile(found[0]).is_json:
+            raise SentilabError(
+                f"Column {shown(self.names[found[0]])} of {self.table.source} holds JSON, and not a text. "
+                f"{self.listing()}\nSave one flat record for each text, or choose a column with dataset.text."
+            )
         return found[0]
 
     def find_label(self, taken: Sequence[int], numeric: bool) -> int:
@@ -101,7 +114,7 @@ class Columns:
             )
         found = self._label_candidates([n for n in free if self._profile(n).is_numeric] or free if numeric else free)
         if len(found) != 1:
-            raise self._unclear("label", sorted(found or free, key=lambda number: self._profile(number).distinct))
+            raise self.unclear("label", sorted(found or free, key=lambda number: self._profile(number).distinct))
         return found[0]
 
     def find_split(self, taken: Sequence[int]) -> int | None:
@@ -110,9 +123,9 @@ class Columns:
             if number in taken or last_word(name) in frozenset().union(*TEXT_NAMES[:1], *LABEL_NAMES):
                 continue
             words = [value.casefold() for value in self._profile(number).values]
-            if last_word(name) in SPLIT_NAMES and {"train", "training"} & set(words):
+            if last_word(name) in SPLIT_NAMES and TRAIN in map(part_in, set(words)):
                 return number
-            if {"train"} < set(words) <= PART_NAMES.keys():
+            if {"train"} < set(words) and all(part_in(word) is not None for word in set(words)):
                 return number
         return None
 
@@ -120,12 +133,14 @@ class Columns:
         """Each column's number, name and first values."""
         lines = ["Its columns are:"]
         for number, name in enumerate(self.names[:_LISTED_COLUMNS]):
-            samples = ", ".join(shown(value, 30) for value in list(dict.fromkeys(self._profile(number).values))[:3])
+            samples = ", ".join(shown(value, 24) for value in list(dict.fromkeys(self._profile(number).values))[:3])
             lines.append(
-                f"  {number}" + (f" {shown(name)}" if name != str(number) else "") + f": {samples or '(empty)'}"
+                f"  {number}" + (f" {shown(name, 32)}" if name != str(number) else "") + f": {samples or '(empty)'}"
             )
-        if len(self.names) > _LISTED_COLUMNS:
-            lines.append(f"  and {len(self.names) - _LISTED_COLUMNS:,} more")
+            if sum(map(len, lines)) > _LISTED_CHARACTERS:
+                break
+        if more := len(self.names) + 1 - len(lines):
+            lines.append(f"  and {more:,} more")
         return "\n".join(lines)
 
     def _text_candidates(self, free: list[int]) -> list[int]:
@@ -163,7 +178,7 @@ class Columns:
     def _called(self, numbers: list[int], names: frozenset[str], key: Callable[[str], str]) -> list[int]:
         return [number for number in numbers if key(re.sub(r" \(\d+\)$", "", self.names[number])) in names]
 
-    def _unclear(self, option: str, candidates: list[int]) -> SentilabError:
+    def unclear(self, option: str, candidates: list[int]) -> SentilabError:
         overrides = [f"dataset.{option}={typable(self.names[number], number)}" for number in candidates[:3]]
         return SentilabError(
             f"It is not clear which column of {self.table.source} holds the {option}. {self.listing()}\n"

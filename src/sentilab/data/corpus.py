@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sentilab.data.spelling import label_value
-from sentilab.data.strings import raw_bytes
 from sentilab.targets import Labels, Target
 
 TRAIN, DEV, TEST = 0, 1, 2
@@ -98,4 +97,7 @@ def _pieces(column: NDArray[Any] | pa.Array | pa.ChunkedArray | None) -> Iterato
         yield column.astype("<i8").tobytes()
     elif column is not None:
         yield from _pieces(np.asarray(pc.binary_length(column)))
-        yield from (piece.data for piece in raw_bytes(pa.chunked_array(getattr(column, "chunks", [column]))))
+        for chunk in filter(len, getattr(column, "chunks", [column])):
+            _, offsets, characters = chunk.buffers()
+            start, end = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]]
+            yield memoryview(characters or b"")[start:end]

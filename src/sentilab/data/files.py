@@ -1,62 +1,74 @@
-"""A path becomes a table. The content decides the format, because names mislead."""
+"""A path becomes tables. The content decides the format, because names mislead."""
 
 import difflib
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from sentilab.config.dataset import DatasetConfig, FileOptions
-from sentilab.data.formats import lines
-from sentilab.data.formats.archives import unpack
-from sentilab.data.formats.decoding import Content, to_utf8
+from sentilab.config.dataset import DatasetConfig
+from sentilab.data.corpus import TRAIN
+from sentilab.data.exports import adapted
+from sentilab.data.formats import arff, columnar, lines
+from sentilab.data.formats.archives import archive_members, decompress
+from sentilab.data.formats.decoding import to_utf8
 from sentilab.data.formats.delimited import read_delimited
-from sentilab.data.formats.folders import read_folder
+from sentilab.data.formats.folders import Folder, folder_members
 from sentilab.data.formats.json_records import is_json, read_json
-from sentilab.data.formats.parquet import read_parquet
-from sentilab.data.limits import check_size
+from sentilab.data.limits import MAX_ARCHIVE_DEPTH, check_size
 from sentilab.data.names import KNOWN_NAMES, last_word
-from sentilab.data.table import SourceTable
+from sentilab.data.table import FileRequest, SourceTable
 from sentilab.errors import SentilabError
 
-_PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CODE_FENCE = re.compile(rb"\s*```\w*\r?\n")
+_EXPORT = "Export its rows as CSV, JSON or Parquet."
 _OTHER_FORMATS = {
-    rb"(?i)\s*<(!doctype html|html|\?xml)": "a web page or XML, perhaps saved in place of a download",
-    rb"version https://git-lfs": "a Git LFS pointer, which `git lfs pull` replaces with the data",
-    rb"(?s).{257}ustar": "a tar archive, which must be unpacked first",
-    rb"%PDF-": "a PDF document",
-    rb"SQLite format 3": "a SQLite database",
-    rb"\x80[\x02-\x05]": "a pickle, which is unsafe to load",
+    rb"(?i)\s*<(!doctype html|html)": "a web page, perhaps saved in place of a download. Download the file itself.",
+    rb"(\xef\xbb\xbf)?\s*<\?xml": "XML. Convert it, as with pandas.read_xml(...).to_csv(...).",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the data with `git lfs pull`.",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive. Unpack it first.",
+    rb"%PDF-": f"a PDF document. {_EXPORT}",
+    rb"SQLite format 3": f"a SQLite database. {_EXPORT}",
+    rb"\x80[\x02-\x05]": f"a pickle, which is unsafe to load. {_EXPORT}",
+    rb"x\x9c": "zlib data, such as spaCy's DocBin. Write each text and its cats as JSON Lines.",
+    rb"\x93NUMPY|\x89HDF|<stata_dta>|\$FL[23]|RD[AX][23]\n": f"a file of NumPy, HDF5, Stata, SPSS or R. {_EXPORT}",
 }
 
 
-def read_files(config: DatasetConfig) -> SourceTable:
+def read_files(config: DatasetConfig) -> dict[str, SourceTable]:
     """The loader of `dataset=file`."""
     if not config.path:
         raise SentilabError("dataset=file needs a file or folder, as in dataset.path=reviews.csv.")
-    return read_file(config.path, config, config.column_names)
+    return {("train", "dev", "test")[part]: table for part, table in _read_path(config.path, config, True).items()}
 
 
-def read_file(
-    path: str | Path, options: FileOptions, named: Sequence[str] = (), *, labelled: bool = True
-) -> SourceTable:
-    """Read any supported file or folder. `named` are column names that the user gave, which mark the header."""
-    if "://" in str(path):
-        raise SentilabError(f"{path} is an address. Download the file, and give its path.")
-    path, named = Path(path).expanduser(), [name for name in named if not name.lstrip("-").isdecimal()]
+def read_file(path: str | Path, options: DatasetConfig, *, labelled: bool = True) -> SourceTable:
+    """Any supported file, or a folder that makes one table."""
+    return _only(_read_path(path, options, labelled), path)
+
+
+def _read_path(given: str | Path, options: DatasetConfig, labelled: bool) -> dict[int, SourceTable]:
+    if "://" in str(given):
+        raise SentilabError(f"{given} is an address. Download the file, and give its path.")
+    path = Path(given).expanduser()
+    request = FileRequest(str(path), options, labelled)
     try:
         if path.is_dir():
-            return replace(read_folder(path, options.encoding, labelled), files=(path,))
+            tables = Folder(folder_members(path), replace(request, is_folder=True), _read_member).parts()
+            return {part: replace(table, files=table.files or (path,)) for part, table in tables.items()}
         if not path.is_file():
             raise SentilabError(_not_found(path))
-        table = _read_content(path, options, named, labelled)
+        check_size(str(path), path.stat().st_size)
+        return {part: replace(table, files=(path,)) for part, table in _unpack(path.read_bytes(), request).items()}
     except OSError as error:
         raise SentilabError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
-    if options.sheet is not None and "sheet" not in table.reading:
-        raise SentilabError(f"dataset.sheet is set, but {path} is not a workbook. Leave the option out.")
-    return replace(table, files=(path,))
+
+
+def _only(tables: dict[int, SourceTable], path: str | Path) -> SourceTable:
+    if len(tables) > 1:
+        raise SentilabError(f"{path} holds several of train, dev and test. Name the file or folder of one.")
+    return tables[TRAIN]
 
 
 def _not_found(path: Path) -> str:
@@ -69,64 +81,72 @@ def _not_found(path: Path) -> str:
     )
 
 
-def _read_content(path: Path, options: FileOptions, named: Sequence[str], labelled: bool) -> SourceTable:
-    source, size = str(path), path.stat().st_size
-    check_size(source, size)
-    with path.open("rb") as file:
-        magic = file.read(16)
-    if magic.startswith(_PARQUET):
-        return read_parquet(path, size, source)
-    data, name, compression = unpack(path, magic)
-    if data[:4] == _PARQUET:
-        table = read_parquet(data[:], size, source)
-    elif data[:4] in _WORKBOOKS:
+def _read_member(data: bytes, request: FileRequest, depth: int = 0) -> SourceTable:
+    return _only(_unpack(data, request, depth), request.source)
+
+
+def _unpack(data: bytes, request: FileRequest, depth: int = 0) -> dict[int, SourceTable]:
+    data, compression = decompress(data, request.source)
+    if (members := archive_members(data, request.source)) is not None:
+        if depth == MAX_ARCHIVE_DEPTH:
+            raise SentilabError(f"{request.source} is past the limit of {depth} archives in one another. Unpack it.")
+        return Folder(members, request, partial(_read_member, depth=depth + 1)).parts()
+    name = Path(request.source)
+    table = _read_content(data, Path(name.stem if compression else name).suffix.lower(), request)
+    if request.options.sheet is not None and "sheet" not in table.reading:
+        raise SentilabError(f"dataset.sheet is set, but {request.source} is not a workbook. Leave the option out.")
+    table = replace(table, reading={**table.reading, "compression": compression}) if compression else table
+    return {TRAIN: adapted(table, labelled=request.labelled is not False)}
+
+
+def _read_content(data: bytes, suffix: str, request: FileRequest) -> SourceTable:
+    if data.startswith(columnar.SIGNATURES):
+        return columnar.read_columnar(data, request.source)
+    if data.startswith(_WORKBOOKS):
         from sentilab.data.formats.workbook import read_workbook
 
-        table = read_workbook(data[:], options, named, source)
-    else:
-        for signature, kind in _OTHER_FORMATS.items():
-            if re.match(signature, data[:1000]):
-                raise SentilabError(f"{source} is {kind}. sentilab reads CSV, Excel, JSON, Parquet and fastText files.")
-        data, encoding = to_utf8(data, options.encoding, source)
-        table = _read_text(_tidied(data), Path(name).suffix.lower(), options, named, source, labelled)
-        table = replace(table, reading={**table.reading, "encoding": encoding})
-    return replace(table, reading={**table.reading, "compression": compression}) if compression else table
+        return read_workbook(data, request)
+    for signature, kind in _OTHER_FORMATS.items():
+        if re.match(signature, data[:1000]):
+            raise SentilabError(f"{request.source} is {kind}")
+    data, encoding = to_utf8(data, request.options.encoding, request.source)
+    table = _read_text(_tidied(data), suffix, request)
+    return replace(table, reading={**table.reading, "encoding": encoding})
 
 
-def _tidied(data: Content) -> Content:
+def _tidied(data: bytes) -> bytes:
     """With LF or CRLF line ends, and without the code fence of a text copied from a page."""
     head = data[:200_000]
     first_end = re.search(rb"\r+\n|\r|\n", head)
     if first_end and first_end[0] == b"\r" and head.count(b"\r") > head.count(b"\n"):
-        data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (fence := _CODE_FENCE.match(data)) and data[-100:].rstrip().endswith(b"\n```"):
         data = data[fence.end() : data.rfind(b"```")]
     return data
 
 
-def _read_text(
-    data: Content, suffix: str, options: FileOptions, named: Sequence[str], source: str, labelled: bool
-) -> SourceTable:
+def _read_text(data: bytes, suffix: str, request: FileRequest) -> SourceTable:
+    source, delimiter = request.source, request.options.delimiter
     if not re.search(rb"\S", data):
         raise SentilabError(f"{source} is empty. Check that the export or download finished.")
-    if options.delimiter is None:
-        first = lines.first_lines(data)
-        if is_json(data, suffix):
-            return read_json(data, options.header, named, source)
-        if lines.is_fasttext(first):
-            return lines.read_fasttext(data, source)
-        if labelled and suffix not in (".csv", ".tsv") and first and lines.is_numbered(first):
-            return lines.read_numbered(data, source)
-        if not labelled and not named and not _is_table(first, suffix):
-            return lines.read_lines(data, source, header=bool(options.header))
-    return read_delimited(data, options, named, source)
+    if arff.START.match(data):
+        return arff.read_arff(data, source)
+    if delimiter is None and is_json(data, suffix):
+        return read_json(data, request)
+    first = lines.first_lines(data)
+    table = None if delimiter else lines.read_fasttext(data, first, source)
+    if request.labelled is not False and first and suffix not in (".csv", ".tsv"):
+        table = table or lines.read_labelled_lines(data, first, delimiter, source)
+    if not (table or request.labelled or delimiter or request.named or _is_table(first, suffix)):
+        table = lines.read_lines(data, source, header=bool(request.options.header))
+    return table or read_delimited(data, request)
 
 
-def _is_table(first: list[bytes], suffix: str) -> bool:
-    """Whether texts to classify come in columns. Sentences hold commas too, and must not be cut at them."""
-    cells = re.split("[,;|\t]", b"".join(first[:1]).decode(errors="ignore"))
+def _is_table(first: list[str], suffix: str) -> bool:
+    """Whether texts that need no label come in columns. Sentences hold commas too, and must not be cut at them."""
+    cells = re.split("[,;|\t]", "".join(first[:1]))
     is_named = any(len(cell.split()) == 1 and last_word(cell) in KNOWN_NAMES for cell in cells)
     if suffix in (".csv", ".tsv"):
-        return is_named or any(re.search(rb'^"|\t|[,;|][^ ]', line) for line in first)
-    has_tabs = 2 * sum(b"\t" in line.strip() for line in first) > len(first)
+        return is_named or any(re.search(r'^"|\t|[,;|][^ ]', line) for line in first)
+    has_tabs = 2 * sum("\t" in line for line in first) > len(first)
     return has_tabs or (is_named and len(cells) > 1 and all(len(cell.split()) <= 2 for cell in cells))

@@ -66,13 +66,13 @@ def _flags(column: pa.ChunkedArray, name: str, above: float | None) -> np.ndarra
 def split_cells(cells: Sequence[str], separator: str | bool | None, where: str) -> list[list[str]]:
     """The labels in each of a column's distinct cells. A `separator` of None is found, and False splits nothing."""
     if separator is False:
-        return [_items(cell) if cell.startswith('["') or cell == NO_LABELS else [cell] for cell in cells]
+        return [list_items(cell) if cell.startswith('["') or cell == NO_LABELS else [cell] for cell in cells]
     # "[deleted]" is a class, unless other cells show that brackets hold lists.
     has_lists = any(_LIST.fullmatch(cell) and re.search(r"""[,'"]|^\[[\d\s]*\]$""", cell) for cell in cells)
     plain = [cell for cell in cells if not (has_lists and _LIST.fullmatch(cell))]
     mark = separator if isinstance(separator, str) else _find_separator(plain, where)
     parted = {cell: split_at(cell, mark) if mark else [cell] for cell in plain}
-    return [parted[cell] if cell in parted else _items(cell) for cell in cells]
+    return [parted[cell] if cell in parted else list_items(cell) for cell in cells]
 
 
 def split_at(cell: str, separator: str) -> list[str]:
@@ -82,9 +82,11 @@ def split_at(cell: str, separator: str) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()] or [cell]
 
 
-def _items(cell: str) -> list[str]:
-    found = _LIST.fullmatch(cell)
-    inside = found[found.lastindex or 0] if found else cell
+def list_items(cell: str) -> list[str]:
+    """The items of a list that is written out. Any other cell is one item."""
+    if not (found := _LIST.fullmatch(cell)):
+        return [cell]
+    inside = found[found.lastindex or 0]
     if not (quoted := re.findall(_QUOTED, inside)):
         return inside.split() if re.fullmatch(r"[\d\s.]*", inside) else split_at(inside, ",")
     with suppress(ValueError):

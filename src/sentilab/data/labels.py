@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sentilab.arrays import Flags
 from sentilab.config.dataset import DELIMITER_NAMES, DatasetConfig
-from sentilab.data.label_cells import NO_LABELS, SEPARATORS, label_cells, split_at, split_cells
+from sentilab.data.label_cells import NO_LABELS, SEPARATORS, label_cells, list_items, split_at, split_cells
 from sentilab.data.limits import MAX_CLASSES
 from sentilab.data.spelling import MISSING, canonical_label, label_value, missing_labels, natural_order, usual_names
 from sentilab.data.strings import distinct
@@ -149,9 +149,7 @@ def _known_lists(cells: list[str], target: Target) -> list[list[str]]:
     def best_reading(cell: str) -> list[str]:
         if canonical_label(cell) in known:
             return [cell]
-        readings = split_cells([cell], "\0", "") + [
-            split_at(cell, mark) for mark in SEPARATORS * (not target.exclusive)
-        ]
+        readings = [list_items(cell), *(split_at(cell, mark) for mark in SEPARATORS if not target.exclusive)]
         return max(readings, key=lambda labels: sum(canonical_label(label) in known for label in labels))
 
     return [*map(best_reading, cells)]

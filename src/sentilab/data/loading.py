@@ -16,6 +16,7 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.data.building import build_corpus
 from sentilab.data.columns import Columns
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
+from sentilab.data.exports import adapted
 from sentilab.data.files import read_file
 from sentilab.data.labels import match_labels
 from sentilab.data.limits import MAX_TEXT_LENGTH
@@ -46,7 +47,7 @@ def load_labelled(config: DatasetConfig, like: Target) -> Corpus:
     """The rows of `config.path`, to score a model on. They may have one class, or classes that `like` lacks."""
     config = config.model_copy(update={"split": False, "fold": None, "balance": False, "sample": None})
     with _within_memory(config.path):
-        tables = {TRAIN: read_file(str(config.path), config, config.column_names)}
+        tables = {TRAIN: read_file(str(config.path), config)}
         return build_corpus(gather_cells(tables, config), config, 0, config.display_name("file"), like)
 
 
@@ -75,7 +76,7 @@ def read_unlabelled(
     options = _options(text=text, encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)
     try:
         with _within_memory(path):
-            table = read_file(path, options, options.column_names, labelled=False)
+            table = read_file(path, options, labelled=False)
         columns = Columns(table)
         numbers = [columns.named(column, "text") for column in options.text] or [columns.find_text([])]
         texts = joined_text(table, numbers)
@@ -119,10 +120,12 @@ def _tables(config: DatasetConfig, frame: Any) -> dict[int, SourceTable]:
     tables = {}
     for name, table in by_name.items():
         source = f"{origin} {name!r}" if len(by_name) > 1 else origin
-        tables[PART_NAMES[name.lower()]] = table if isinstance(table, SourceTable) else from_frame(table, source)
+        tables[PART_NAMES[name.lower()]] = (
+            table if isinstance(table, SourceTable) else adapted(from_frame(table, source))
+        )
     for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
         if path:
-            tables[part] = read_file(path, config, config.column_names)
+            tables[part] = read_file(path, config)
     # A loader of the user's own is likely to have read the files that its arguments name.
     named = map(Path, filter(os.path.isfile, (str(value) for _, value in config.args)))
     return tables | {TRAIN: replace(tables[TRAIN], files=(*tables[TRAIN].files, *named))}

@@ -14,6 +14,7 @@ import pyarrow.csv
 from sentilab.config.dataset import DatasetConfig
 from sentilab.data.downloads import Check, fetch, has_checksum, nltk_corpus
 from sentilab.data.files import read_file
+from sentilab.data.formats.columnar import read_columnar
 from sentilab.data.formats.decoding import to_utf8
 from sentilab.data.formats.lines import split_lines
 from sentilab.data.table import SourceTable
@@ -49,17 +50,18 @@ def downloaded_file(
     config: DatasetConfig, file: str, url: str, checksum: str, member: str | None = None
 ) -> SourceTable:
     """A file that is downloaded once, and then read like a user's own."""
-    return read_file(fetch(file, url, has_checksum(checksum), member), config, config.column_names)
+    return read_file(fetch(file, url, has_checksum(checksum), member), config)
 
 
-def downloaded_parts(config: DatasetConfig, file: str, url: str, rows_per_class: int) -> dict[str, SourceTable]:
+def downloaded_parts(file: str, url: str, rows_per_class: int) -> dict[str, SourceTable]:
     """A train and a test file, named by `{part}`. Copies of them differ in bytes, so their counts are checked."""
     tables = {}
 
     def check_for(part: str) -> Check:
         def check(path: Path) -> bool:
             try:
-                tables[part] = read_file(path, config)
+                # As stored, so that the classes are 0 and 1 in every copy.
+                tables[part] = read_columnar(path.read_bytes(), str(path))
                 counts = pc.value_counts(tables[part].data["label"]).field("counts").to_pylist()
             except (SentilabError, KeyError):
                 return False

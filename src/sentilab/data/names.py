@@ -47,6 +47,12 @@ def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", name_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
+def part_in(name: str) -> int | None:
+    """The part that a name such as stsa.binary.train or oos_val says, if it says just one."""
+    parts = {PART_NAMES[word] for word in name_words(name) if word in PART_NAMES}
+    return parts.pop() if len(parts) == 1 else None
+
+
 def last_word(name: str) -> str:
     """The noun of a compound name."""
     return "".join(name_words(name)[-1:])

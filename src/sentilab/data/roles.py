@@ -13,8 +13,7 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.data.columns import Columns
 from sentilab.data.corpus import TRAIN
 from sentilab.data.label_cells import flag_cells, label_cells
-from sentilab.data.names import LABEL_NAMES, PART_NAMES, PART_WORDS, name_key
-from sentilab.data.spelling import canonical_label
+from sentilab.data.names import LABEL_NAMES, PART_WORDS, name_key, part_in
 from sentilab.data.strings import distinct, is_blank
 from sentilab.data.table import SourceTable
 from sentilab.data.wording import listed
@@ -98,7 +97,9 @@ def joined_text(table: SourceTable, numbers: Sequence[int]) -> pa.ChunkedArray:
 
 def find_roles(columns: Columns, config: DatasetConfig) -> Roles:
     """The columns that were named, and those that can be found."""
-    wanted = ({"label": columns.table.label} if columns.table.label else {}) | config.roles
+    wanted = ({"label": columns.table.labels[0]} if columns.table.labels else {}) | config.roles
+    if len(columns.table.labels) > 1 and "label" not in config.roles:
+        raise columns.unclear("label", [columns.names.index(name) for name, *_ in columns.table.labels])
     roles = {role: [columns.named(column, role) for column in given] for role, given in wanted.items()}
 
     def taken() -> list[int]:
@@ -193,4 +194,4 @@ def _is_name(cells: pa.ChunkedArray, name: str) -> Flags:
 
 def _own_parts(cells: pa.ChunkedArray) -> Integers:
     values, indices = distinct(cells)
-    return np.array([PART_NAMES.get(canonical_label(value), NO_PART) for value in values], np.int64)[indices]
+    return np.array([NO_PART if part is None else part for part in map(part_in, values)], np.int64)[indices]

@@ -3,14 +3,33 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from sentilab.config.dataset import DatasetConfig
 from sentilab.data.strings import as_strings
 from sentilab.errors import SentilabError
+
+
+@dataclass(frozen=True)
+class FileRequest:
+    """What to read, and what the user said about it."""
+
+    source: str
+    options: DatasetConfig
+    labelled: bool | None = True
+    """False for texts to classify, and None where a file may or may not have labels."""
+    is_folder: bool = False
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that were given by name, which mark a file's header. A folder supplies `file` itself."""
+        given = (str(column) for columns in self.options.roles.values() for column in columns)
+        return [name for name in given if not name.lstrip("-").isdecimal() and name != "file"]
 
 
 @dataclass(frozen=True)
@@ -22,8 +41,8 @@ class SourceTable:
     """A path or an origin, as messages name it."""
     reading: Mapping[str, str] = field(default_factory=dict)
     has_header: bool = True
-    label: tuple[str, ...] = ()
-    """The label's column or 0/1 columns, where the format settles that."""
+    labels: tuple[tuple[str, ...], ...] = ()
+    """Where the format says which columns can be the label: each is one column, or several of 0 and 1."""
     dropped: Mapping[str, int] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
 
@@ -34,8 +53,14 @@ class SourceTable:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
             name, kind = self.data.column_names[column], self.data.column(column).type
             raise SentilabError(
-                f"Column {name!r} of {self.source} holds {kind} values, which are not text. Choose another column."
+                f"Column {name!r} of {self.source} holds {kind!s:.60} values, and not text. Choose another column."
             ) from None
+
+    def with_column(self, name: str, cells: pa.Array | pa.ChunkedArray) -> "SourceTable":
+        """In the place of the column of that name, or else at the end."""
+        if name in self.data.column_names:
+            return replace(self, data=self.data.set_column(self.data.column_names.index(name), name, cells))
+        return replace(self, data=self.data.append_column(name, cells))
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -47,17 +72,18 @@ def unique_names(names: Sequence[str]) -> list[str]:
 
 def flat_table(data: pa.Table) -> pa.Table:
     """Nested records become columns with dotted names."""
+    metadata = data.schema.metadata
     while any(pa.types.is_struct(kind) for kind in data.schema.types):
         data = data.flatten()
-    return data.rename_columns(unique_names(data.column_names))
+    return data.rename_columns(unique_names(data.column_names)).replace_schema_metadata(metadata)
 
 
-def column_of(values: Any) -> pa.Array:
+def column_of(values: Any, *, as_text: bool = False) -> pa.Array:
     """Python values as one column: typed where they agree, else as text."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
-        return pa.array([_as_text(value) for value in values], pa.large_string())
+    if not as_text:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):
+            return pa.array(values, from_pandas=True)
+    return pa.array([_as_text(value) for value in values], pa.large_string())
 
 
 def _as_text(value: object) -> str | None:

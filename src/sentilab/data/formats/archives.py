@@ -1,66 +1,76 @@
-"""Compressed files, unpacked within the limits."""
+"""Compressed files and archives, unpacked within the limits."""
 
 import bz2
 import gzip
 import io
 import lzma
-import mmap
 import re
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from sentilab.data.formats.decoding import Content
+import pyarrow as pa
+
 from sentilab.data.limits import check_unpacked_size
-from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 
-_STREAMS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
+Members = dict[tuple[str, ...], Callable[[], bytes]]
+"""The files of a folder or an archive: the steps of each one's path, and a way to read it."""
+
+_STREAMS: dict[str, tuple[bytes, Callable[[io.BytesIO], Any]]] = {
     "gzip": (rb"\x1f\x8b", gzip.open),
     "bzip2": (rb"BZh[1-9]1AY&SY", bz2.open),
     "xz": (rb"\xfd7zXZ\x00", lzma.open),
+    "zstd": (rb"\x28\xb5\x2f\xfd", partial(pa.CompressedInputStream, compression="zstd")),
 }
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_CHUNK_BYTES = 1 << 22
 
 
-def unpack(path: Path, magic: bytes) -> tuple[Content, str, str | None]:
-    """A file's content, the content's own file name, and the compression if there was any."""
-    try:
-        for compression, (signature, opener) in _STREAMS.items():
-            if re.match(signature, magic):
-                with opener(path) as stream:
-                    return _read_within_limits(stream, path), path.stem, compression
-        if magic.startswith(b"PK\x03\x04"):
-            return _unzip(path)
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise SentilabError(f"{path} cannot be unpacked ({error}). Download or save it again.") from None
-    with path.open("rb") as file:
-        is_large = path.stat().st_size > _CHUNK_BYTES
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_large else file.read(), path.name, None
+def decompress(data: bytes, source: str) -> tuple[bytes, str | None]:
+    """The content, and the compression if there was any."""
+    for compression, (signature, opener) in _STREAMS.items():
+        if re.match(signature, data):
+            return _read(partial(opener, io.BytesIO(data)), len(data), source), compression
+    return data, None
 
 
-def _read_within_limits(stream: Any, path: Path) -> bytes:
-    content, packed = io.BytesIO(), path.stat().st_size
-    while chunk := stream.read(_CHUNK_BYTES):
-        content.write(chunk)
-        check_unpacked_size(str(path), content.tell(), packed)
+def archive_members(data: bytes, source: str) -> Members | None:
+    """The files in a zip or tar archive, less a folder that wraps them all. None for anything else."""
+    openers: dict[str, Callable[[], Any]]
+    with _unpacking(source):
+        if data.startswith(b"PK\x03\x04"):
+            zipped = zipfile.ZipFile(io.BytesIO(data))
+            check_unpacked_size(source, sum(member.file_size for member in zipped.infolist()), len(data))
+            if _WORKBOOK_MEMBERS & set(zipped.namelist()):
+                return None
+            openers = {name: partial(zipped.open, name) for name in zipped.namelist() if not name.endswith("/")}
+        elif data[257:262] == b"ustar":
+            tar = tarfile.TarFile(fileobj=io.BytesIO(data))
+            check_unpacked_size(source, sum(member.size for member in tar), len(data))
+            openers = {member.name: partial(tar.extractfile, member) for member in tar if member.isfile()}
+        else:
+            return None
+    paths = {name: tuple(name.removeprefix("./").split("/")) for name in openers if not name.startswith("__MACOSX")}
+    is_wrapped = len({path[0] for path in paths.values()}) == 1 and min(map(len, paths.values())) > 1
+    return {path[is_wrapped:]: partial(_read, openers[name], len(data), source) for name, path in paths.items()}
+
+
+def _read(opener: Callable[[], Any], packed: int, source: str) -> bytes:
+    content = io.BytesIO()
+    with _unpacking(source), opener() as stream:
+        while chunk := stream.read(1 << 22):
+            content.write(chunk)
+            check_unpacked_size(source, content.tell(), packed)
     return content.getvalue()
 
 
-def _unzip(path: Path) -> tuple[bytes, str, str | None]:
-    with zipfile.ZipFile(path) as archive:
-        check_unpacked_size(str(path), sum(member.file_size for member in archive.infolist()), path.stat().st_size)
-        if _WORKBOOK_MEMBERS & set(archive.namelist()):
-            return path.read_bytes(), path.name, None
-        names = [name for name in archive.namelist() if not name.endswith("/") and not _is_aside(name)]
-        if len(names) != 1:
-            raise SentilabError(f"{path} holds {listed(names) or 'no data'}. Unpack it, and name one file or folder.")
-        with archive.open(names[0]) as stream:
-            return _read_within_limits(stream, path), PurePosixPath(names[0]).name, "zip"
-
-
-def _is_aside(member: str) -> bool:
-    return member.startswith("__MACOSX/") or PurePosixPath(member).name.lower().startswith((".", "readme", "license"))
+@contextmanager
+def _unpacking(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError) as error:
+        raise SentilabError(f"{source} cannot be unpacked ({error}). Download or save it again.") from None

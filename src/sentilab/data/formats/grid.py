@@ -5,29 +5,22 @@ from itertools import zip_longest
 
 import pyarrow as pa
 
-from sentilab.data.formats.delimited import header_note
-from sentilab.data.formats.header import SAMPLE_ROWS, find_header
+from sentilab.data.formats.header import SAMPLE_ROWS, find_header, header_note
 from sentilab.data.limits import check_width
-from sentilab.data.table import SourceTable, column_of, unique_names
+from sentilab.data.table import FileRequest, SourceTable, column_of, unique_names
 
 
-def read_grid(
-    rows: Sequence[Sequence[object]],
-    header: bool | int | None,
-    named: Sequence[str],
-    source: str,
-    reading: dict[str, str],
-) -> SourceTable:
+def read_grid(rows: Sequence[Sequence[object]], request: FileRequest, reading: dict[str, str]) -> SourceTable:
     """The rows below the header, with every cell as text."""
-    check_width(source, max(map(len, rows), default=0))
+    check_width(request.source, max(map(len, rows), default=0))
     sample = [[_as_text(cell) for cell in row] or [""] for row in rows[:SAMPLE_ROWS]]
-    found = find_header(sample, header, named, source)
+    found = find_header(sample, request)
     names = [] if found is None else sample[found]
     body = rows if found is None else rows[found + 1 :]
     columns = [column_of([_as_text(cell) for cell in cells]) for cells in zip_longest(*body)]
     columns += [pa.nulls(len(body), pa.large_string())] * (len(names) - len(columns))
     data = pa.table(columns, names=unique_names(names + [""] * (len(columns) - len(names))))
-    return SourceTable(data, source, reading | {"header": header_note(found)}, has_header=found is not None)
+    return SourceTable(data, request.source, reading | {"header": header_note(found)}, has_header=found is not None)
 
 
 def _as_text(cell: object) -> str:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from sentilab.data.names import KNOWN_NAMES, LABEL_NAMES, TEXT_NAMES, last_word, name_key
+from sentilab.data.table import FileRequest
+from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
 
 Row = Sequence[str]
@@ -14,8 +16,9 @@ _SEARCHED_ROWS = 30
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
-def find_header(rows: Sequence[Row], header: bool | int | None, named: Sequence[str], source: str) -> int | None:
-    """The index of the header among a grid's first rows, or None. `named` are columns that the user named."""
+def find_header(rows: Sequence[Row], request: FileRequest) -> int | None:
+    """The index of the header among a grid's first rows, or None."""
+    header, named, source = request.options.header, request.named, request.source
     if header is False:
         return None
     if header is not None and header is not True:
@@ -38,6 +41,13 @@ def find_header(rows: Sequence[Row], header: bool | int | None, named: Sequence[
         if _is_header(rows[index], rows[index + 1 :], named):
             return index
     return (full or candidates or [0])[0] if header else None
+
+
+def header_note(header: int | None) -> str:
+    """Where the header was found, for display."""
+    if header is None:
+        return "none"
+    return f"row {header + 1}" + (f" ({counted(header, 'row')} above it skipped)" if header else "")
 
 
 def filled(row: Row) -> int:

@@ -6,23 +6,21 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.json
 
-from sentilab.data.formats.decoding import Content
 from sentilab.data.formats.grid import read_grid
 from sentilab.data.limits import MAX_CELLS, MAX_JSON_DEPTH, check_width
-from sentilab.data.table import SourceTable, column_of, flat_table
+from sentilab.data.names import TEXT_NAMES, last_word, part_in
+from sentilab.data.table import FileRequest, SourceTable, column_of, flat_table
 from sentilab.errors import SentilabError
 
 _COMMENTS = rb"(?:\s*(?://|#)[^\n]*\n)*\s*"
 _START = re.compile(_COMMENTS + rb'(?:\[\s*)*(?:\{\s*(?:"[^"\n]*"\s*:|\}))')
 _BETWEEN = re.compile(r"[\s,]*(?:(?://|#)[^\n]*[\s,]*)*")
-_SAMPLED_BYTES = 1 << 19
 
 Record = dict[str, Any]
 
 
-def is_json(data: Content, suffix: str) -> bool:
+def is_json(data: bytes, suffix: str) -> bool:
     """The content decides, because names mislead. A text can also start with a bracket, though."""
     head = data[:10_000]
     if suffix in (".json", ".jsonl", ".ndjson") and head.lstrip().startswith((b"{", b"[", b'"')):
@@ -30,42 +28,22 @@ def is_json(data: Content, suffix: str) -> bool:
     return bool(_START.match(head))
 
 
-def read_json(data: Content, header: bool | int | None, named: Sequence[str], source: str) -> SourceTable:
+def read_json(data: bytes, request: FileRequest) -> SourceTable:
     """One row a record. Nested keys become dotted column names."""
-    uniform = _read_uniform_lines(data, source)
-    if uniform is not None:
-        return SourceTable(flat_table(uniform), source, {"format": "JSON Lines"})
-    values = list(_values(str(data, "utf-8"), source))
-    reading = {"format": "JSON" if len(values) == 1 else "JSON Lines"}
-    rows = _rows_of(values[0]) if len(values) == 1 else values
-    if rows and all(isinstance(row, list) for row in rows):
-        _check_depth(rows, source)
-        return read_grid(rows, header, named, source, reading)
-    records = [{"text": row} if isinstance(row, str) else {} if row is None else row for row in rows]
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise SentilabError(
-                f'Record {number:,} of {source} is not an object such as {{"text": ..., "label": ...}}.'
-            )
-    return SourceTable(_table_of(records, source), source, reading)
-
-
-def _read_uniform_lines(data: Content, source: str) -> pa.Table | None:
-    """Arrow's fast reading, for lines whose keys and types are all shown by the first ones."""
+    source = request.source
     try:
-        records = [json.loads(line) for line in data[:_SAMPLED_BYTES].split(b"\n", 500)[:-1] if line.strip()]
-        if len(records) < 2 or not all(isinstance(record, dict) for record in records):
-            return None
-        _table_of(records, source)  # for its limits
-        # A fixed schema also keeps Arrow from turning texts into dates, and from following endless nesting.
-        options = pyarrow.json.ParseOptions(
-            explicit_schema=pa.schema(pa.array(records).type), unexpected_field_behavior="error"
-        )
-        return pyarrow.json.read_json(
-            pa.BufferReader(pa.py_buffer(data)), pyarrow.json.ReadOptions(block_size=1 << 22), options
-        )
-    except (ValueError, TypeError, OverflowError, RecursionError, pa.ArrowException):
-        return None
+        values = list(_values(data.decode(), source))
+        reading = {"format": "JSON" if len(values) == 1 else "JSON Lines"}
+        rows = _rows_of(values[0]) if len(values) == 1 else values
+        if _all(rows, list) and not isinstance([None, *rows[0]][-1], dict):
+            return read_grid(rows, request, reading)
+        records = _unnested([_record(row, number, source) for number, row in enumerate(rows, 1)], request.named)
+        columns = dict(_columns(records, "", source))
+    except RecursionError:
+        raise SentilabError(
+            f"{source} nests deeper than the limit of {MAX_JSON_DEPTH} levels. Save it as flat records."
+        ) from None
+    return SourceTable(flat_table(pa.table(list(columns.values()), names=list(columns))), source, reading)
 
 
 def _values(text: str, source: str) -> Iterator[Any]:
@@ -79,8 +57,6 @@ def _values(text: str, source: str) -> Iterator[Any]:
                 f"{source} is not valid JSON at line {error.lineno:,}, column {error.colno:,}: {error.msg}. "
                 "Mend it there, or export the file again."
             ) from None
-        except RecursionError:
-            raise _too_deep(source) from None
         except ValueError:
             raise SentilabError(f"{source} holds a number with thousands of digits. Put it in quotes.") from None
         yield value
@@ -98,6 +74,9 @@ def _rows_of(value: Any) -> list[Any]:
     if tables:  # such as {"train": [...], "test": [...]}
         return [{"key": key} | record for key, records in tables.items() for record in records]
     items = list(value.values())
+    if _all(items, list) and all(part_in(key) is not None and _all(rows, list) for key, rows in value.items()):
+        pairs = [(key, row) for key, rows in value.items() for row in rows]
+        return [{"key": key} | {str(number): cell for number, cell in enumerate(row)} for key, row in pairs]
     if _all(items, list) and len({len(item) for item in items}) == 1:
         return [dict(zip(value, cells, strict=True)) for cells in zip(*items, strict=True)]
     if len(items) == 1 and isinstance(items[0], dict) and any(_all(item, dict) for item in items[0].values()):
@@ -114,19 +93,41 @@ def _all(items: Any, kind: type) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(item, kind) for item in items)
 
 
-def _table_of(records: list[Record], source: str) -> pa.Table:
-    columns = dict(_columns(records, "", source, 1))
-    return flat_table(pa.table(list(columns.values()), names=list(columns)))
+def _record(row: Any, number: int, source: str) -> Record:
+    match row:
+        case dict() | None:
+            return row or {}
+        case str():
+            return {"text": row}
+        case [str(text), dict(rest)]:  # as spaCy's examples are written
+            return {"text": text} | rest
+    raise SentilabError(f'Record {number:,} of {source} is not an object such as {{"text": ..., "label": ...}}.')
 
 
-def _columns(records: list[Record], prefix: str, source: str, depth: int) -> Iterator[tuple[str, pa.Array]]:
+def _unnested(records: list[Record], named: Sequence[str]) -> list[Record]:
+    """Where the texts stand in a list inside each record, as a product's reviews do, each of them becomes a row."""
+    sample = records[:200]
+    for key in dict.fromkeys(key for record in sample for key, value in record.items() if _all(value, dict)):
+        inner = [item for record in sample if _all(record.get(key), dict) for item in record[key]]
+        if any(f"{key}.{name}" in named for item in inner for name in item) or (
+            _has_text(inner) and not _has_text(sample)
+        ):
+            return [record | {key: item} for record in records if _all(record.get(key), dict) for item in record[key]]
+    return records
+
+
+def _has_text(records: list[Record]) -> bool:
+    keys = {key for record in records for key, value in record.items() if isinstance(value, str)}
+    return any(last_word(key) in names for key in keys for names in TEXT_NAMES)
+
+
+def _columns(records: list[Record], prefix: str, source: str, depth: int = 1) -> Iterator[tuple[str, pa.Array]]:
     if depth > MAX_JSON_DEPTH:
-        raise _too_deep(source)
+        raise RecursionError
     keys = dict.fromkeys(key for record in records for key in record)
     # An object with countless keys, such as word counts, is a value and not a set of columns.
-    if prefix and len(keys) > 100:
-        _check_depth(records, source, depth)
-        yield prefix[:-1], column_of([json.dumps(record) if record else None for record in records])
+    if prefix not in ("", "cats.") and len(keys) > 100:
+        yield prefix[:-1], column_of([record or None for record in records], as_text=True)
         return
     check_width(source, len(keys))
     if len(keys) > 100 and len(keys) * len(records) > MAX_CELLS:
@@ -137,21 +138,8 @@ def _columns(records: list[Record], prefix: str, source: str, depth: int) -> Ite
         name = prefix + key.encode(errors="replace").decode()
         if kinds == {dict}:
             yield from _columns([value or {} for value in values], f"{name}.", source, depth + 1)
-            continue
-        if kinds & {dict, list}:
-            _check_depth(values, source, depth)
-            if kinds != {list} or any(isinstance(item, dict | list) for value in values for item in value or ()):
-                values = [value if value is None or isinstance(value, str) else json.dumps(value) for value in values]
-        yield name, column_of(values)
-
-
-def _check_depth(values: Sequence[Any], source: str, depth: int = 0) -> None:
-    while values := [value for value in values if isinstance(value, dict | list)]:
-        depth += 1
-        if depth > MAX_JSON_DEPTH:
-            raise _too_deep(source)
-        values = [item for value in values for item in (value.values() if isinstance(value, dict) else value)]
-
-
-def _too_deep(source: str) -> SentilabError:
-    return SentilabError(f"{source} nests deeper than the limit of {MAX_JSON_DEPTH} levels. Save it as flat records.")
+        else:
+            is_flat = kinds == {list} and not any(
+                isinstance(item, dict | list) for value in values for item in value or ()
+            )
+            yield name, column_of(values, as_text=bool(kinds & {dict, list}) and not is_flat)

@@ -1,78 +1,69 @@
-"""Files with one text a line: bare, after a number and a space, or with fastText's labels."""
+"""Files with one text a line: bare, or with a label before or after it."""
 
 import re
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentilab.data.formats.decoding import Content
 from sentilab.data.strings import distinct
 from sentilab.data.table import SourceTable
 
-_LABELS_FIRST = r"(?s)^(?P<labels>(?:__label__[^\s,]+\s*,?\s*)*)(?P<text>.*)$"
-_LABELS_LAST = r"(?s)^(?P<text>.*?)(?P<labels>(?:\s*__label__\S+)*)$"
-_LABEL_FIRST = re.compile(rb"\s*__label__[^\s,;]+,?(\s|$)")
-_LABEL_LAST = re.compile(rb" __label__\S+\s*$")
-_NUMBER_FIRST = re.compile(rb"[-+]?\d{1,2}( [^\t]*|\r?)")
+_FASTTEXT_FIRST = r"^(?P<label>(?:__label__[^\s,;]+\s*[,;]?\s*)+)(?P<text>.*)$"
+_FASTTEXT_LAST = r"^(?P<text>.*?)(?P<label>(?:[\s,;]+__label__[^\s,;]+)+)$"
+_TREC = r"^(?P<label>[A-Z]+:[a-z]+) (?P<text>[^\t]*)$"
+_TREC_COARSE = r"^(?P<label>[A-Z]+):[a-z]+ (?P<text>[^\t]*)$"
+_NUMBER_FIRST = r"^(?P<label>[-+]?\d{1,2})(?: (?P<text>[^\t]*))?$"
+_AT_SIGN = r"^(?P<text>[^\t]*[^\s,;|])@(?P<label>[A-Za-z]+)$"
 
 
-def split_lines(data: Content) -> pa.Array:
+def split_lines(data: bytes) -> pa.Array:
     """Lines without surrounding white space. Only LF ends one: U+0085 and its like are part of a text."""
-    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    offsets = np.concatenate([[0], ends, [] if data[-1:] == b"\n" else [len(data)]]).astype(np.int64)
-    lines = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
+    lines = pc.split_pattern(pa.array([data.removesuffix(b"\n")], pa.large_string()), "\n").flatten()
     return pc.utf8_trim_whitespace(lines)
 
 
-def first_lines(data: Content) -> list[bytes]:
+def first_lines(data: bytes) -> list[str]:
     """The first lines that hold something."""
-    lines = data[:200_000].split(b"\n")
-    return [line for line in lines[: -1 if len(data) > 200_000 and len(lines) > 1 else None][:200] if line.strip()]
+    head = data[: data.find(b"\n", 200_000) + 1 or None].decode()
+    return [line.strip() for line in head.split("\n", 200)[:200] if line.strip()]
 
 
-def is_fasttext(lines: list[bytes]) -> bool:
-    """Whether most lines start or end with fastText's mark."""
-    return 2 * sum(bool(_LABEL_FIRST.match(line) or _LABEL_LAST.search(line)) for line in lines) > len(lines)
-
-
-def is_numbered(lines: list[bytes]) -> bool:
-    """Whether each line is a small number, a space and a text, as in MPQA and SST."""
-    numbers = {line.split()[0] for line in lines}
-    return all(map(_NUMBER_FIRST.fullmatch, lines)) and 2 * len(numbers) <= len(lines) and not _all_delimited(lines)
-
-
-def _all_delimited(lines: list[bytes]) -> bool:
-    return all(re.match(rb"\S+ +[,;|]", line) for line in lines)
-
-
-def read_lines(data: Content, source: str, header: bool) -> SourceTable:
+def read_lines(data: bytes, source: str, header: bool) -> SourceTable:
     """One text a line, blank lines included."""
     return SourceTable(pa.table({"text": split_lines(data)[header:]}), source, {"format": "one text a line"})
 
 
-def read_numbered(data: Content, source: str) -> SourceTable:
-    """A label, a space and a text on each line."""
-    labels, texts = _split_word(split_lines(data))
-    return SourceTable(pa.table({"label": labels, "text": texts}), source, {"format": "a label and a text a line"})
+def read_fasttext(data: bytes, first: list[str], source: str) -> SourceTable | None:
+    """Any number of `__label__NAME` at the start or the end of most lines."""
+    starts = sum(line.startswith("__label__") and line.count("\t") < 2 for line in first)
+    ends = sum(bool(re.search(r" __label__\S+$", line)) for line in first)
+    if 2 * max(starts, ends) <= len(first):
+        return None
+    cells = _extract(data, _FASTTEXT_FIRST if starts >= ends else _FASTTEXT_LAST)
+    marks, indices = distinct(cells["label"])
+    labels = pa.array([re.findall(r"__label__([^\s,;]+)", mark) or None for mark in marks], pa.list_(pa.string()))
+    # A comma after the label makes CSV of the line, and then the text can be quoted.
+    texts = cells["text"]
+    if all(mark.endswith(",") for mark in marks if mark):
+        unquoted = pc.replace_substring(pc.utf8_slice_codeunits(texts, 1, -1), '""', '"')
+        texts = pc.if_else(pc.match_substring_regex(texts, '^"([^"]|"")*"$'), unquoted, texts)
+    return SourceTable(pa.table({"label": labels.take(indices), "text": texts}), source, {"format": "fastText"})
 
 
-def read_fasttext(data: Content, source: str) -> SourceTable:
-    """Any number of `__label__NAME` at the start or the end of each line."""
+def read_labelled_lines(data: bytes, first: list[str], delimiter: str | None, source: str) -> SourceTable | None:
+    """`1 text` as in SST, `LOC:city text` as in TREC, or `text@label` as in the Financial PhraseBank."""
+    # Cut at the colon, TREC's lines would keep their fine label in the text.
+    for form in {None: (_TREC, _NUMBER_FIRST, _AT_SIGN), ":": (_TREC_COARSE,)}.get(delimiter, ()):
+        labels = [found["label"] for line in first if (found := re.match(form, line))]
+        is_table = all(re.match(r"\S+( +[,;|]|$)", line) for line in first)
+        if len(labels) == len(first) and (form == _TREC or 2 * len(set(labels)) <= len(first)) and not is_table:
+            return SourceTable(_extract(data, form), source, {"format": "a label and a text a line"})
+    return None
+
+
+def _extract(data: bytes, form: str) -> pa.Table:
+    """A line of another form is a text with no label."""
     lines = split_lines(data)
-    is_last = not any(map(_LABEL_FIRST.match, first_lines(data)))
-    found = pc.extract_regex(lines, _LABELS_LAST if is_last else _LABELS_FIRST)
-    marks, indices = distinct(pa.chunked_array([found.field("labels")]))
-    labels = pa.array([re.findall(r"__label__([^\s,]+)", mark) or None for mark in marks], pa.list_(pa.string()))
-    return SourceTable(
-        pa.table({"label": labels.take(indices), "text": found.field("text")}), source, {"format": "fastText"}
-    )
-
-
-def _split_word(lines: pa.Array, last: bool = False) -> tuple[pa.Array, pa.Array]:
-    """Each line's first or last word, and the rest of it."""
-    pieces = pc.ascii_split_whitespace(lines, max_splits=1, reverse=last)
-    offsets = np.asarray(pieces.offsets)
-    heads, tails = offsets[:-1], offsets[1:] - 1
-    words, rests = (tails, heads) if last else (heads, tails)
-    return pieces.values.take(words), pieces.values.take(pa.array(rests, mask=heads == tails)).fill_null("")
+    found = pc.extract_regex(lines, form.replace("[^\\t]", "."))
+    labels, texts = (pc.struct_field(found, name) for name in ("label", "text"))
+    return pa.table({"label": labels.fill_null(""), "text": pc.coalesce(texts, lines)})

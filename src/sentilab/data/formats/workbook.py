@@ -1,23 +1,22 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from collections.abc import Sequence
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from sentilab.config.dataset import FileOptions
 from sentilab.data.formats.grid import read_grid
 from sentilab.data.limits import MAX_CELLS
 from sentilab.data.names import name_key
-from sentilab.data.table import SourceTable
+from sentilab.data.table import FileRequest, SourceTable
 from sentilab.data.wording import counted, listed, shown, typable
 from sentilab.errors import SentilabError
 
 _MOST_ROWS_OF_NOTES = 10
 
 
-def read_workbook(data: bytes, options: FileOptions, named: Sequence[str], source: str) -> SourceTable:
+def read_workbook(data: bytes, request: FileRequest) -> SourceTable:
     """The chosen sheet, or the only one that holds a table."""
+    options, source = request.options, request.source
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _only_sheet(book, source) if options.sheet is None else _named_sheet(book, options.sheet, source)
@@ -33,7 +32,7 @@ def read_workbook(data: bytes, options: FileOptions, named: Sequence[str], sourc
         raise SentilabError(
             f"{source} cannot be read as a workbook ({error}). Save it again without a password, or as CSV."
         ) from None
-    return read_grid(rows, options.header, named, source, {"format": "workbook", "sheet": sheet.name})
+    return read_grid(rows, request, {"format": "workbook", "sheet": sheet.name})
 
 
 def _named_sheet(book: CalamineWorkbook, wanted: str | int, source: str) -> CalamineSheet:

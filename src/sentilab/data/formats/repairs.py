@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sentilab.data.formats.decoding import Content, line_number
+from sentilab.data.formats.decoding import line_number
 from sentilab.data.formats.header import has_few_values
 from sentilab.data.wording import counted, shown
 from sentilab.errors import SentilabError
@@ -17,10 +17,10 @@ _SAMPLED_LINES = 5000
 Cells = list[bytes]
 
 
-class Splitter:
+class RecordParser:
     """The ways in which a record can be read as cells."""
 
-    def __init__(self, data: Content, delimiter: bytes) -> None:
+    def __init__(self, data: bytes, delimiter: bytes) -> None:
         self.data, self.delimiter = data, delimiter
         mark = re.escape(delimiter)
         spaces = b"" if delimiter == b" " else b" *+"
@@ -71,45 +71,44 @@ class Splitter:
 class Mender:
     """Rewrites rows of the table that begins at `start` as strict CSV, each with `width` cells."""
 
-    splitter: Splitter
+    parser: RecordParser
     start: int
     width: int
     source: str
     _mended: dict[str, list[int]] = field(default_factory=dict)
 
-    def mend(self, position: int, end: int) -> tuple[bytes, int]:
-        """The rewritten rows from `position` to `end` or a little further, and where they stop."""
-        data, delimiter = self.splitter.data, self.splitter.delimiter
+    def mend(self) -> bytes:
+        data, delimiter, position = self.parser.data, self.parser.delimiter, self.start
         mark = re.escape(delimiter)
         cell = rb'(?:"[^"\n]*+(?:""[^"\n]*+)*"|(?! *+")[^%b\r\n]*+)' % mark
         # Sound rows are passed over in runs, so that only the faulty ones cost Python's time.
         sound = re.compile(rb"(?:%b(?:%b%b){%d}\r?\n){0,200}" % (cell, mark, cell, self.width - 1))
         pieces: list[bytes | memoryview] = []
-        while position < end:
-            run = sound.match(data, position, end)
+        while position < len(data):
+            run = sound.match(data, position)
             if run and run.end() > position:
                 pieces.append(memoryview(data)[position : run.end()])
                 position = run.end()
                 continue
             rows, position = self._read(position)
             pieces += [delimiter.join([b'"%b"' % cell.replace(b'"', b'""') for cell in row]) + b"\n" for row in rows]
-        return b"".join(pieces), position
+        return b"".join(pieces)
 
     def notes(self) -> dict[str, str]:
         """The repairs that involved a judgement, for display."""
         return {
-            fault: f"{counted(len(starts), 'row')}, from line {line_number(self.splitter.data, starts[0]):,}"
+            fault: f"{counted(len(starts), 'row')}, from line {line_number(self.parser.data, starts[0]):,}"
             for fault, starts in self._mended.items()
         }
 
     @cached_property
     def _columns(self) -> list[Counter[str]]:
         # Lines from all over the file, because a file sorted by label starts with one class only.
-        data = self.splitter.data
+        data = self.parser.data
         step = max(1, (len(data) - self.start) // _SAMPLED_LINES)
         rows, position = [], self.start
         while position < len(data):
-            cells, end = self.splitter.line(position)
+            cells, end = self.parser.line(position)
             if len(cells) == self.width and not any(cell.count(b'"') % 2 for cell in cells):
                 rows.append(cells)
             position = data.find(b"\n", max(end - 1, position + step)) + 1 or len(data)
@@ -136,18 +135,18 @@ class Mender:
 
     def _read(self, start: int) -> tuple[list[Cells], int]:
         """The rows that a faulty line stands for, and where to go on."""
-        plain, line_end = self.splitter.line(start)
+        plain, line_end = self.parser.line(start)
         if len(plain) == 1 and not plain[0].strip():
             return [[b""]] if self.width == 1 else [], line_end
         for cells, end in self._readings(start):
             if len(cells) == self.width and not (end > line_end and self._are_rows(start, end)):
                 return [cells], end
         # A bare CR is part of a text, unless it parts whole rows.
-        pieces = self.splitter.data[start:line_end].strip(b"\r\n").split(b"\r")
-        rows = [Splitter(piece, self.splitter.delimiter).record(0)[0] for piece in pieces if piece]
+        pieces = self.parser.data[start:line_end].strip(b"\r\n").split(b"\r")
+        rows = [RecordParser(piece, self.parser.delimiter).record(0)[0] for piece in pieces if piece]
         if len(rows) > 1 and all(len(row) == self.width for row in rows):
             return rows, line_end
-        cells, end = self.splitter.record(start)
+        cells, end = self.parser.record(start)
         if end > line_end and self._are_rows(start, end):
             cells, end = plain, line_end
         if len(cells) > self.width:
@@ -156,25 +155,25 @@ class Mender:
         return [cells], end
 
     def _readings(self, start: int) -> Iterator[tuple[Cells, int]]:
-        cells, end = self.splitter.record(start)
-        if self.splitter.leaves_quotes(start, end):
-            yield self.splitter.record(start, loose=True)
+        cells, end = self.parser.record(start)
+        if self.parser.leaves_quotes(start, end):
+            yield self.parser.record(start, loose=True)
         yield cells, end
-        plain, end = self.splitter.line(start)
+        plain, end = self.parser.line(start)
         if len(plain) == self.width and (len(cells) >= self.width or self._is_usual(plain)):
             yield plain, end
 
     def _are_rows(self, start: int, end: int) -> bool:
         """Whether what looks like one cell of several lines is whole rows between two stray quotes."""
-        span = self.splitter.data[start:end]
+        span = self.parser.data[start:end]
         if self.width == 1 or b'""' in span:  # Whoever doubles quotes means them.
             return False
-        lines = [line.split(self.splitter.delimiter) for line in span.split(b"\n") if line.strip()]
+        lines = [line.split(self.parser.delimiter) for line in span.split(b"\n") if line.strip()]
         if len(lines[0]) < self.width or len(lines[-1]) < self.width:
             return False
         whole = [cells for cells in lines if len(cells) >= self.width]
         if not self._usual:  # Prose holds commas, but hardly a tab on every line.
-            return self.splitter.delimiter == b"\t" and len(whole) == len(lines)
+            return self.parser.delimiter == b"\t" and len(whole) == len(lines)
         return 2 * sum(self._is_usual(self._joined(cells)) for cells in whole) > len(lines)
 
     def _joined(self, cells: Cells) -> Cells:
@@ -182,7 +181,7 @@ class Mender:
         if self._prose is None:
             return cells
         end = self._prose + len(cells) - self.width + 1
-        return [*cells[: self._prose], self.splitter.delimiter.join(cells[self._prose : end]), *cells[end:]]
+        return [*cells[: self._prose], self.parser.delimiter.join(cells[self._prose : end]), *cells[end:]]
 
     def _narrowed(self, cells: Cells, start: int) -> Cells:
         while len(cells) > self.width and not cells[-1].strip():
@@ -192,15 +191,15 @@ class Mender:
         if self._prose is not None and self._is_usual(joined := self._joined(cells)):
             self._mended.setdefault("unquoted delimiters kept in the text", []).append(start)
             return joined
-        delimiter = self.splitter.delimiter
+        delimiter = self.parser.delimiter
         raise SentilabError(
-            f"Line {line_number(self.splitter.data, start):,} of {self.source} has {len(cells):,} cells where the "
+            f"Line {line_number(self.parser.data, start):,} of {self.source} has {len(cells):,} cells where the "
             f"table has {self.width}: {shown(delimiter.join(cells).decode(), 80)}. Put its text in double quotes, "
             f"or set dataset.delimiter if {shown(delimiter.decode())} is not the delimiter."
         )
 
     def _widened(self, cells: Cells, start: int, end: int) -> tuple[Cells, int]:
-        rest, rest_end = self.splitter.record(end)
+        rest, rest_end = self.parser.record(end)
         joined = [*cells[:-1], cells[-1] + b"\n" + rest[0], *rest[1:]]
         if len(cells) > 1 and len(rest) > 1 and len(joined) == self.width and self._is_usual(joined):
             self._mended.setdefault("unquoted line breaks kept in the text", []).append(start)
