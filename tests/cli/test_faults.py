@@ -61,7 +61,7 @@ def test_a_signal_stops_everything_and_the_next_command_finishes(project, number
 
 def test_a_kill_while_the_store_is_first_created_does_no_harm(tmp_path):
     write_reviews(tmp_path)
-    process = start(tmp_path, *GRID, start_new_session=True)
+    process = start(tmp_path, *GRID, start_new_session=True, env={"XDG_CACHE_HOME": str(tmp_path / "cold")})
     wait_for(lambda: any(tmp_path.glob(".sentilab-new-*")))
     time.sleep(0.2)
     os.killpg(process.pid, signal.SIGKILL)
@@ -112,7 +112,12 @@ class Reading(BasicSweeper):
         print("returned", *(job.return_value for job in super().sweep(arguments)[0]))
 """)
     sweeper = ["hydra/sweeper=basic", "hydra.sweeper._target_=hydra_plugins.reading.Reading"]
-    returned = cli(project, *GRID, *sweeper, env={"PYTHONPATH": str(project)}).stdout.split("returned")[1].split()
+    returned = (
+        cli(project, *GRID, *sweeper, env={"PYTHONPATH": str(project)})
+        .stdout.split("returned")[1]
+        .splitlines()[0]
+        .split()
+    )
     assert sorted(map(float, returned)) == sorted(run.metrics["cv_f1_macro"] for run in stored_runs(project))
 
 

@@ -14,7 +14,7 @@ import sentilab
 from sentilab.errors import SentilabError
 from sentilab.sweeps import fingerprint
 from sentilab.tracking import records
-from sentilab.tracking.ranking import boards
+from sentilab.tracking.ranking import leaderboards
 
 NB = "model=multinomial_nb"
 
@@ -53,7 +53,7 @@ def test_a_run_holds_what_the_manual_promises(project):
     )
     assert store.client.get_run(run.id).inputs.dataset_inputs[0].dataset.digest == dataset["hash"][:12]
     folds = [metric.value for metric in store.client.get_metric_history(run.id, "fold_accuracy")]
-    assert sum(folds) / 5 == pytest.approx(run.metrics["cv_accuracy"])
+    assert [sum(folds[:5]) / 5, run.metrics["fold_accuracy"]] == pytest.approx([run.metrics["cv_accuracy"]] * 2)
 
     predictions = pd.read_parquet(store.file(run, "predictions.parquet"))
     assert sorted(predictions.row) == list(range(119))
@@ -193,7 +193,7 @@ def test_samples_of_an_edited_file_are_not_averaged_with_the_old_ones(project):
     run_file(project, NB, "dataset.sample=80", "seed=0,1")
     write_reviews(project, seed=1)
     run_file(project, NB, "dataset.sample=80")
-    assert sorted(len(board[0].runs) for board in boards(stored_runs(project), "f1_macro")) == [1, 2]
+    assert sorted(len(board[0].runs) for board in leaderboards(stored_runs(project), "f1_macro")) == [1, 2]
 
 
 def test_an_edit_to_a_module_imported_only_while_fitting_outdates_the_run(project, monkeypatch):

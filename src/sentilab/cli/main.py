@@ -2,12 +2,16 @@
 
 import gc
 import importlib
+import io
 import logging
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from sentilab.cli.text import printable
 from sentilab.errors import SentilabError
@@ -25,7 +29,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     name = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "app"
     try:
-        importlib.import_module(f"sentilab.cli.{name}").main(arguments)
+        with _sweeping(arguments) if name == "app" else nullcontext():
+            importlib.import_module(f"sentilab.cli.{name}").main(arguments)
     except SentilabError as error:
         sys.exit(f"error: {printable(redact(str(error)))}")
     except Stopped as stop:
@@ -41,7 +46,37 @@ def main() -> None:
         gc.freeze()
 
 
+class _Unheard(io.FileIO):
+    """Output that may lose its reader."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+@contextmanager
+def _sweeping(arguments: list[str]) -> Iterator[None]:
+    """A sweep is run for what it stores, so it goes on after `| head` has left. MLflow loads while it is planned."""
+    from sentilab.tracking.recorder import start_process, stop_process
+
+    for name in ("stdout", "stderr"):
+        if not (stream := getattr(sys, name)).isatty():
+            lasting = io.BufferedWriter(_Unheard(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(lasting, stream.encoding, stream.errors, line_buffering=True))
+    try:
+        if not {"-h", "--help", "--version", "--cfg"} & set(arguments):
+            start_process()
+        yield
+    finally:
+        stop_process()
+
+
 def _prepare_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output may be in an encoding such as cp1252, which lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     os.environ.update(QUIET_MLFLOW)

@@ -1,25 +1,38 @@
 """Carry out a plan against a store: skip what is finished, run the rest, and leave nothing half-written."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from statistics import fmean
+from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sentilab.artifacts.folder import write_artifacts
 from sentilab.errors import SentilabError
+from sentilab.evaluation.fitting import Failure
+from sentilab.evaluation.result import Result
+from sentilab.evaluation.runner import evaluate
+from sentilab.sweeps.fingerprint import versions
+from sentilab.sweeps.jobs import Data, Job, in_batches, prepare
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.planning import Plan
 from sentilab.tracking import records
-from sentilab.tracking.location import Location
-from sentilab.tracking.recorder import Recorder
-from sentilab.tracking.records import RunRecord
+from sentilab.tracking.connection import store_errors, without_autolog
+from sentilab.tracking.location import Location, local_path
+from sentilab.tracking.recorder import Recorder, recording
+from sentilab.tracking.records import RunRecord, SweepRecord
+from sentilab.tracking.store import texts_file
 from sentilab.tracking.writer import Writer
 
-if TYPE_CHECKING:
-    from sentilab.sweeps.jobs import Data, Job
-
 # Runs the given jobs elsewhere, each with the given tags, and returns the error of each one that has any.
-Launch = Callable[[Sequence["Job"], "Data", dict[str, str]], Sequence[str | None]]
+Launch = Callable[[Sequence[Job], Data, dict[str, str]], Sequence[str | None]]
+_WITHHELD = "It holds phrases of single training texts, which a server gets only with tracking.log_texts=true."
 
 
 @dataclass(frozen=True)
@@ -27,16 +40,17 @@ class Summary:
     """The fate of each run, in the order of the plan."""
 
     outcomes: Sequence[RunRecord | FailedRun]
-    writer: Writer
-    experiment: str
     places: Sequence[int]
     """Of the outcomes, in the plan."""
+    sweep: SweepRecord
+    writer: Writer
+    experiment: str
     keeps_texts: bool
     """Whether this command may put texts into the store."""
 
     @property
     def runs(self) -> list[RunRecord]:
-        return [outcome for outcome in self.outcomes if isinstance(outcome, RunRecord)]
+        return list(self.sweep.runs)
 
     @property
     def failures(self) -> list[FailedRun]:
@@ -59,104 +73,172 @@ def run_plan(
     frame: Any = None,
     sweep_tags: dict[str, str] | None = None,
 ) -> Summary:
+    """With `sweep_tags` the plan is one job of a sweep, whose own command sums it up."""
     places = {(run.config.tracking.uri, run.config.tracking.experiment) for run in plan.runs}
     if len(places) > 1:
         raise SentilabError("One sweep goes to one store and experiment. Run a command for each.")
     uri, name = places.pop()
-    writer = Writer(Location.of(uri), name)
-    is_new = writer.location.is_new
-    # Loaded before the recorder starts, which then need not load them again.
-    import pandas  # noqa: F401
-
-    with _recording(Recorder(writer, background=background)) as recorder:
-        recorder.ask(Writer.warm_up)
-        from sentilab.sweeps.execution import Execution
-        from sentilab.sweeps.jobs import Data, prepare
-
-        data = Data(frame)
+    location, data = Location.of(uri), Data(frame)
+    tags = sweep_tags or {
+        records.SWEEP: plan.id,
+        records.IN_SWEEP + plan.id: " ".join(plan.varied) or "-",
+        records.COMMAND: command[:5000],
+    }
+    is_new = location.is_new
+    with recording(location, name, background, plan.id if launch else "") as recorder, without_autolog():
         jobs = prepare([run.config for run in plan.runs], data, listener)
-        opened = recorder.open()
-        tags = sweep_tags or {records.SWEEP: plan.id, records.COMMAND: command[:5000]}
-        outcomes: dict[str, RunRecord | FailedRun] = (
-            {} if is_new else dict(_finished(jobs, recorder, tags[records.SWEEP]))
-        )
-        pending = list({job.fingerprint: job for job in jobs if job.fingerprint not in outcomes}.values())
-        listener.planned(len(outcomes) + len(pending), len(outcomes))
-        execution = Execution(recorder, data, listener, tags)
+        session = _Session(recorder, data, listener, tags)
+        distinct = list({job.fingerprint: job for job in jobs}.values())
+        pending = distinct if is_new else session.reuse(distinct)
+        listener.planned(len(distinct), len(distinct) - len(pending))
         if launch is None:
-            outcomes |= execution.run(pending)
+            session.compute(pending)
         elif pending:
-            opened.result()
-            errors = launch(pending, data, tags)
-            outcomes |= _collect(pending, errors, recorder, tags[records.SWEEP])
-        for job in {job.dataset["hash"]: job for job in jobs}.values():
-            execution.store_texts(job)
-        in_order = [outcomes[job.fingerprint] for job in sorted(jobs, key=lambda job: job.place)]
-        summary = Summary(
-            in_order, writer, opened.result(), sorted(job.place for job in jobs), all(map(execution.keeps_texts, jobs))
-        )
-        if summary.runs and not sweep_tags:
-            recorder.ask(Writer.mark_last, summary.runs[-1].id).result()
-        if plan.study:
-            recorder.ask(Writer.save_study, plan.study).result()
-    _mention_store(summary, name, is_new, listener)
-    return summary
+            session.experiment.result()
+            session.collect(pending, launch(pending, data, tags))
+        for job in jobs:
+            session.store_texts(job)
+        outcomes = {job.place: session.outcomes[job.fingerprint] for job in sorted(jobs, key=lambda job: job.place)}
+        sweep = SweepRecord(plan.id, plan.varied, [run for run in outcomes.values() if isinstance(run, RunRecord)])
+        if not sweep_tags:
+            recorder.ask(Writer.conclude, sweep, plan.study).result()
+        experiment = session.experiment.result().name
+    if experiment != name:
+        listener.note(f"The experiment {name!r} is deleted or closed to you, so these runs are in {experiment!r}.")
+    keeps_texts = all(map(session.keeps_texts, jobs))
+    return Summary(
+        list(outcomes.values()), list(outcomes), sweep, Writer(location, experiment), experiment, keeps_texts
+    )
 
 
-def _finished(jobs: Sequence["Job"], recorder: Recorder, sweep: str) -> Iterator[tuple[str, RunRecord]]:
-    skippable = {job.fingerprint: job for job in jobs if not job.config.tracking.rerun}
-    for fingerprint, run in recorder.ask(Writer.finished, list(skippable)).result().items():
-        # A run's name and tags can change without changing the run.
-        config = skippable[fingerprint].config
-        tags = {key: value for key, value in config.tracking.tags.items() if key != records.SWEEP}
-        tags |= {records.METRIC: config.metric, records.SELECT: config.select, records.IN_SWEEP + sweep: ""}
-        is_named = config.resolved["tracking"]["run_name"] and records.SWEEP not in config.tracking.tags
-        yield (
-            fingerprint,
-            recorder.ask(Writer.reuse, run, config.tracking.run_name if is_named else None, tags).result(),
-        )
+class _Session:
+    """Gives each job its outcome. The recorder writes while the next job is computed."""
 
+    def __init__(self, recorder: Recorder, data: Data, listener: Listener, tags: Mapping[str, str]) -> None:
+        self._recorder, self._data, self._listener, self._tags = recorder, data, listener, tags
+        self.experiment = recorder.ask(Writer.open)
+        self.outcomes: dict[str, RunRecord | FailedRun] = {}
+        self._finishing: deque[Future[RunRecord]] = deque()
+        self._stored_texts: set[str] = set()
 
-def _collect(
-    jobs: Sequence["Job"], errors: Sequence[str | None], recorder: Recorder, sweep: str
-) -> dict[str, RunRecord | FailedRun]:
-    """The store has the last word on what other processes did."""
-    recorder.ask(Writer.close_abandoned, sweep).result()
-    finished = recorder.ask(Writer.finished, [job.fingerprint for job in jobs]).result()
-    outcomes: dict[str, RunRecord | FailedRun] = {}
-    for job, error in zip(jobs, errors, strict=True):
-        run = finished.get(job.fingerprint)
-        is_stale = run is not None and job.config.tracking.rerun and run.tags[records.SWEEP] != sweep
+    def reuse(self, jobs: Sequence[Job]) -> list[Job]:
+        """Take the runs that are finished and whole, and return the jobs that are left."""
+        skippable = {job.fingerprint: job for job in jobs if not job.config.tracking.rerun}
+        for fingerprint, run in self._recorder.ask(Writer.finished, list(skippable)).result().items():
+            job = skippable[fingerprint]
+            tags = {key: value for key, value in self._tags_of(job).items() if key != records.SWEEP}
+            # Among others, a run needs the name that sets it apart from them.
+            if records.GIVEN_NAME in tags or (len(jobs) > 1 and records.GIVEN_NAME not in run.tags):
+                tags |= {records.NAME: job.name[:240], records.FIRST_NAME: run.tags.get(records.FIRST_NAME, run.name)}
+            lacks_model = run.tags.get(records.NO_MODEL) == _WITHHELD and self.keeps_texts(job)
+            if reused := not lacks_model and self._recorder.ask(Writer.reuse, run, tags).result():
+                self.outcomes[fingerprint] = reused
+        return [job for job in jobs if job.fingerprint not in self.outcomes]
+
+    def compute(self, jobs: Sequence[Job]) -> None:
+        for batch in in_batches(jobs):
+            corpus, splits = self._data.of_job(batch[0])
+            began = time.perf_counter()
+            starts = [self._start(job, splits.hash) for job in batch]
+            for outcome in evaluate([job.config for job in batch], corpus, splits, self._working):
+                job, (run_id, folder) = batch[outcome.place], starts[outcome.place].result()
+                if isinstance(outcome.result, Failure):
+                    self._fail(job, run_id, outcome.result)
+                else:
+                    self._finish(job, run_id, folder, outcome.result, (time.perf_counter() - began) / len(batch))
+                self._announce(wait=False)
+        self._announce(wait=True)
+
+    def collect(self, jobs: Sequence[Job], errors: Sequence[str | None]) -> None:
+        """The store has the last word on what other processes did."""
+        sweep = self._tags[records.SWEEP]
+        self._recorder.ask(Writer.close_abandoned, sweep).result()
+        finished = self._recorder.ask(Writer.finished, [job.fingerprint for job in jobs]).result()
         unexplained = "The job left no run with this data, code and library versions. Do all machines have the same?"
-        outcomes[job.fingerprint] = FailedRun(job.name, error or unexplained) if run is None or is_stale else run
-    return outcomes
+        for job, error in zip(jobs, errors, strict=True):
+            run = finished.get(job.fingerprint)
+            is_ours = run is not None and sweep in run.sweeps
+            self.outcomes[job.fingerprint] = run if run and is_ours else FailedRun(job.name, error or unexplained)
 
+    def keeps_texts(self, job: Job) -> bool:
+        """A server gets texts only if the user asks."""
+        wanted = job.config.tracking.log_texts
+        return self._recorder.location.database is not None if wanted is None else wanted
 
-@contextmanager
-def _recording(recorder: Recorder) -> Iterator[Recorder]:
-    try:
-        yield recorder
-    except BaseException as error:
-        # The store may be what failed; the next command then marks these runs.
-        with suppress(SentilabError, BrokenProcessPool):
-            if recorder.is_open:
-                recorder.ask(Writer.kill_started).result()
-        if isinstance(error, BrokenProcessPool):
-            raise SentilabError("The process that writes to the store was killed. Run the command again.") from None
-        raise
-    finally:
-        recorder.close()
+    def store_texts(self, job: Job) -> None:
+        """Once for each corpus, so that reports can quote errors."""
+        name = texts_file(job.dataset["hash"])
+        if name in self._stored_texts or not self.keeps_texts(job):
+            return
+        self._stored_texts.add(name)
+        if not (job.config.tracking.rerun or self._recorder.ask(Writer.lacks, name).result()):
+            return
+        home = local_path(self.experiment.result().artifact_location)
+        with store_errors(self._recorder.location):
+            if home is not None:
+                (home / name).parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=home) as folder:
+                draft, table = Path(folder) / Path(name).name, pa.table({"text": self._data.of_job(job)[0].texts})
+                pq.write_table(table, draft, compression="zstd", use_dictionary=False, write_statistics=False)
+                if home is None:
+                    self._recorder.ask(Writer.upload, draft, name).result()
+                else:
+                    draft.replace(home / name)
 
-
-def _mention_store(summary: Summary, name: str, is_new: bool, listener: Listener) -> None:
-    if summary.experiment != name:
-        listener.note(
-            f"The experiment {name!r} was deleted, so these runs are in {summary.experiment!r}. "
-            "`mlflow experiments restore` brings the old one back."
+    def _tags_of(self, job: Job) -> dict[str, str]:
+        """What a command says of a run without changing it."""
+        config = job.config
+        named = {records.GIVEN_NAME: "true"} if config.resolved["tracking"]["run_name"] else {}
+        return (
+            config.tracking.tags | named | {**self._tags, records.METRIC: config.metric, records.SELECT: config.select}
         )
-    database = summary.writer.location.database
-    if is_new and database is not None and any(database.parent.glob("mlruns/[0-9]*/meta.yaml")):
-        listener.note(
-            "mlruns/ holds an old file store. It is untouched, but a bare `mlflow ui` stops at it: use `sentilab ui` "
-            "for the new runs, and `mlflow migrate-filestore` to convert the old ones."
-        )
+
+    def _start(self, job: Job, folds_hash: str) -> Future[tuple[str, Path | None]]:
+        tags = self._tags_of(job) | {
+            **{records.VERSION + library: version for library, version in versions().items()},
+            **({records.RERUN: "true"} if job.config.tracking.rerun else {}),
+            records.FINGERPRINT: job.fingerprint,
+            records.DATASET: job.dataset["name"],
+            records.DATA_HASH: job.dataset["hash"],
+            records.SOURCE_HASH: job.dataset["source_hash"],
+            records.FOLDS_HASH: folds_hash,
+            records.CODE: job.code,
+        }
+        return self._recorder.ask(Writer.start, job.name, job.params, tags, job.dataset)
+
+    def _finish(self, job: Job, run_id: str, folder: Path | None, result: Result, seconds: float) -> None:
+        self.store_texts(job)
+        with store_errors(self._recorder.location):
+            folder = folder or Path(tempfile.mkdtemp(prefix="sentilab-"))
+            write_artifacts(result, job.dataset, folder)
+        # The UI shows a series by its last step, so that is the mean.
+        series = {
+            f"fold_{metric}": [*scores, fmean(scores)]
+            for metric in ("accuracy", "f1_macro", job.config.metric)
+            if (scores := [fold[metric] for fold in result.folds if metric in fold])
+        }
+        tags = {
+            records.FINGERPRINT: job.fingerprint,
+            records.CONVERGED: str(result.converged).lower(),
+            records.CONFUSION_PART: result.confusion_part,
+            records.HAS_MODEL: str(job.config.tracking.save_model).lower(),
+        }
+        metrics = result.metrics | {"seconds": seconds}
+        self._finishing.append(self._recorder.ask(Writer.finish, run_id, folder, metrics, series, tags))
+
+    def _fail(self, job: Job, run_id: str, failure: Failure) -> None:
+        self._recorder.ask(Writer.fail, run_id, failure.message, failure.details).result()
+        self.outcomes[job.fingerprint] = failed = FailedRun(job.name, failure.message)
+        self._listener.failed(failed)
+
+    def _working(self, step: str, done: int, total: int) -> None:
+        # A fault of the store is not raised from here, where it would pass for a fault of the runs being fitted.
+        if not any(future.done() and future.exception() for future in self._finishing):
+            self._announce(wait=False)
+        self._listener.working(step, done, total)
+
+    def _announce(self, wait: bool) -> None:
+        while self._finishing and (wait or self._finishing[0].done()):
+            run = self._finishing.popleft().result()
+            self.outcomes[run.tags[records.FINGERPRINT]] = run
+            self._listener.finished(run)

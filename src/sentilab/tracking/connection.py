@@ -1,134 +1,159 @@
-"""Open a store safely: create a local one whole, follow it when its folder moves, and find a dead server fast."""
+"""Reach a store through MLflow's client, leaving its schema and the caller's own MLflow settings as they are."""
 
+import getpass
 import logging
 import os
 import re
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlparse
 
 from sentilab.errors import SentilabError
+from sentilab.tracking import database
+from sentilab.tracking.database import artifact_home as artifact_home
 from sentilab.tracking.location import QUIET_MLFLOW, Location, redact
+from sentilab.tracking.location import local_path as local_path
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-HOME = "sentilab.home"
-"""An experiment's tag: the artifact folder as it was when the stored paths were last right."""
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "storage_location"),
-    ("model_versions", "source"),
-)
-_PATIENCE_SECONDS = 4
+PATIENCE_SECONDS = 4
+_REMEDIES = {
+    "UNAUTHENTICATED": " Give your name and password in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD.",
+    "PERMISSION_DENIED": " Ask the experiment's owner for access, or choose another with tracking.experiment.",
+}
 
 
 def import_mlflow() -> None:
-    os.environ.update(QUIET_MLFLOW)
-    # MLflow's own seven retries back off for minutes.
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
-    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
-
-    logging.getLogger("mlflow").setLevel(logging.CRITICAL)
+    with environment(QUIET_MLFLOW):
+        import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
 
 
 def connect(location: Location) -> "MlflowClient":
-    if location.database is None:
-        _check_reachable(location)
-    import_mlflow()
-    from mlflow import MlflowClient
-
+    """A local store is created if there is none."""
     with store_errors(location):
+        if location.is_http:
+            _check_server(location)
+        elif location.is_sql and not location.is_new:
+            _check_schema(location)
+        import_mlflow()
+    # Entered anew, since MLflow sets up its logger as it is imported.
+    with store_errors(location):
+        from mlflow import MlflowClient
+        from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
+
         if location.database is not None:
-            _create_if_missing(location.database)
-            _follow_move(location.database)
-        return MlflowClient(location.uri, registry_uri=location.uri)
+            database.create_if_missing(location.database)
+        try:
+            return MlflowClient(location.uri, registry_uri=location.uri)
+        except UnsupportedModelRegistryStoreURIException:
+            raise SentilabError(
+                f"MLflow knows no store like {location!r}. Check its scheme, or install its plugin, such as "
+                "sagemaker-mlflow for arn: or azureml-mlflow for azureml:."
+            ) from None
+
+
+def user_name(location: Location) -> str:
+    """The name by which the server knows the user, else the one on this machine."""
+    from mlflow.utils.credentials import read_mlflow_creds
+
+    if location.is_http and (name := unquote(urlparse(location.uri).username or "") or read_mlflow_creds().username):
+        return str(name)
+    with suppress(OSError, KeyError):
+        return getpass.getuser()
+    return "unknown"
 
 
 @contextmanager
 def store_errors(location: Location) -> Iterator[None]:
-    """Whatever the store or the disk raises becomes one short message with no password in it."""
+    """MLflow keeps quiet, and whatever the store or the disk raises becomes one short message with no password."""
+    logger = logging.getLogger("mlflow")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
     try:
-        yield
+        with environment(QUIET_MLFLOW):
+            yield
     except SentilabError:
         raise
     except Exception as error:
         reason = redact(re.split(r"\n(?:\[SQL|\(Background)", str(error))[0].strip() or repr(error))[:600]
-        raise SentilabError(f"Cannot use the store at {location!r}: {reason}") from None
+        remedy = _REMEDIES.get(getattr(error, "error_code", ""), "")
+        raise SentilabError(f"Cannot use the store at {location!r}: {reason}{remedy}") from None
+    finally:
+        if logger.level == logging.CRITICAL:
+            logger.setLevel(level)
 
 
-def artifact_home(database: Path) -> Path:
-    return database.parent / "mlruns"
-
-
-def _create_if_missing(database: Path) -> None:
-    """MLflow's migrations are neither locked nor atomic, so they run under a lock and on another name."""
-    if database.exists():
-        return
-    from filelock import FileLock
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    artifact_home(database).mkdir(parents=True, exist_ok=True)
-    with FileLock(artifact_home(database) / ".creating.lock"):
-        if database.exists():
-            return
-        for leftover in database.parent.glob(".sentilab-new-*"):
-            leftover.unlink()
-        draft = database.with_name(f".sentilab-new-{os.urandom(4).hex()}.db")
-        SqlAlchemyStore(Location.local(draft).uri, str(artifact_home(database))).engine.dispose()
-        draft.replace(database)
-
-
-def _follow_move(database: Path) -> None:
-    """MLflow stores absolute paths, and after a move or a copy would read and write the old folder."""
-    home = artifact_home(database).as_uri()
-    with closing(sqlite3.connect(database, timeout=20)) as connection, connection:
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'experiment_tags'").fetchone():
-            return
-        query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
-        if not connection.execute(query, (HOME, home)).fetchone():
-            return
-        connection.execute("BEGIN IMMEDIATE")
-        for (old,) in connection.execute(query, (HOME, home)).fetchall():
-            # sentilab's experiments hold URIs, and MLflow's own hold plain paths.
-            for before, after in ((old, home), (str(local_path(old)), str(local_path(home)))):
-                for table, column in _PATH_COLUMNS:
-                    connection.execute(
-                        f"UPDATE {table} SET {column} = :after || substr({column}, length(:before) + 1) "
-                        f"WHERE substr({column}, 1, length(:before) + 1) = :before || '/'",
-                        {"before": before, "after": after},
-                    )
-        connection.execute("UPDATE experiment_tags SET value = ? WHERE key = ?", (home, HOME))
-
-
-def local_path(uri: str) -> Path | None:
-    """The folder that an artifact URI names, if it is on this machine."""
-    from urllib.parse import urlparse
-    from urllib.request import url2pathname
-
-    if uri.startswith("file:"):
-        return Path(url2pathname(urlparse(uri).path))
-    return Path(uri) if Path(uri).is_absolute() else None
-
-
-def _check_reachable(location: Location) -> None:
+@contextmanager
+def environment(settings: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
     try:
-        if location.uri.startswith("http"):
-            import requests
+        yield
+    finally:
+        for name in settings:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
-            # Any answer will do. MLflow has its own settings for certificates and passwords.
-            with suppress(requests.exceptions.SSLError):
-                requests.get(location.uri.rstrip("/") + "/health", timeout=_PATIENCE_SECONDS)
-        elif not location.uri.startswith("databricks"):
-            import sqlalchemy
 
-            patience = {"timeout" if location.uri.startswith("mssql") else "connect_timeout": _PATIENCE_SECONDS}
-            engine = sqlalchemy.create_engine(location.uri, connect_args=patience, poolclass=sqlalchemy.NullPool)
-            engine.connect().close()
+def without_autolog() -> AbstractContextManager[Any]:
+    """The caller's `mlflow.autolog()` would make a run of each fit."""
+    if "mlflow" not in sys.modules:
+        return nullcontext()
+    from mlflow.utils.autologging_utils import disable_autologging
+
+    return disable_autologging()
+
+
+def _check_server(location: Location) -> None:
+    """MLflow would try a dead address for minutes. Any answer will do: it has its own settings for certificates."""
+    import requests
+
+    with _reaching(location), suppress(requests.exceptions.SSLError):
+        requests.get(location.uri.rstrip("/") + "/health", timeout=PATIENCE_SECONDS)
+
+
+def _check_schema(location: Location) -> None:
+    """MLflow migrates an older database as it opens it, which locks out whoever still uses the older MLflow."""
+    import sqlalchemy
+
+    patience = "timeout" if location.uri.startswith(("mssql", "sqlite")) else "connect_timeout"
+    arguments = {patience: database.BUSY_SECONDS if location.database else PATIENCE_SECONDS}
+    with _reaching(location):
+        engine = sqlalchemy.create_engine(location.uri, connect_args=arguments, poolclass=sqlalchemy.NullPool)
+        connection = engine.connect()
+    with connection:
+        has = sqlalchemy.inspect(connection).has_table
+        if not has("experiments"):
+            return
+        query = sqlalchemy.text("SELECT version_num FROM alembic_version")
+        revision = connection.scalar(query) if has("alembic_version") else None
+    import_mlflow()
+    import mlflow
+    from alembic.script import ScriptDirectory
+
+    migrations = ScriptDirectory(Path(mlflow.__file__).parent / "store" / "db_migrations")
+    if revision == migrations.get_current_head():
+        return
+    if revision and revision not in {script.revision for script in migrations.walk_revisions()}:
+        raise SentilabError(f"The store at {location!r} needs a newer MLflow than {mlflow.__version__}. Upgrade it.")
+    if location.database is None or not database.is_all_ours(location.database):
+        raise SentilabError(
+            f"The store at {location!r} was made by an older MLflow than {mlflow.__version__}, which could not open "
+            "it after a migration, so it is left as it is. Keep these runs elsewhere with tracking.uri=FOLDER, or "
+            f"back it up and run `mlflow db upgrade {redact(location.uri)}`."
+        )
+    backup = database.upgrade(location.database, str(revision))
+    print(f"The store was upgraded for MLflow {mlflow.__version__}. {backup} is the old one.", file=sys.stderr)
+
+
+@contextmanager
+def _reaching(location: Location) -> Iterator[None]:
+    try:
+        yield
     except ImportError as error:
         raise SentilabError(f"The store at {location!r} needs a database driver: {error}.") from None
     except Exception as error:

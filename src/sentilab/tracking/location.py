@@ -4,20 +4,24 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlparse
 
 from sentilab.errors import SentilabError
 
-_SQLITE = "sqlite:///"
-_SERVERS = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
+_SQLITE = re.compile(r"sqlite(?:\+\w+)?:///([^?]+).*", re.IGNORECASE)
+# One letter before a colon is a drive.
+_URI = re.compile(r"databricks$|arn:|[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
+_BARE_ADDRESS = re.compile(r"([^/\s]+@)?(localhost|\d+(\.\d+){3}|([\w.-]{2,}|\[[\w:]+\]):\d+)(/.*)?")
 _PASSWORD = re.compile(r"(?<=://)([^/:@\s]*):\S*(?=@)|(?<=password=)[^&\s]+", re.IGNORECASE)
 
-# MLflow reads these as it is imported. They reach every process that sentilab starts, the UI included.
+# MLflow reads most of these as it is imported. They reach every process that sentilab starts, the UI included.
 QUIET_MLFLOW = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    # Else the working folder's pyproject.toml and uv.lock go into each model.
+    "MLFLOW_LOG_UV_FILES": "false",
 }
 
 
@@ -30,32 +34,56 @@ def redact(text: str) -> str:
 class Location:
     uri: str
     database: Path | None
-    """The file of a local store."""
+    """The file of a local store. Any other store may be shared with other people."""
 
     @classmethod
     def of(cls, uri: str | None = None) -> "Location":
         """From a URI, a database file or a project folder; else MLFLOW_TRACKING_URI; else the working folder."""
-        uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "."
-        if re.split("[+:]", uri)[0] in _SERVERS:
-            return cls(uri, None)
-        if uri.startswith(_SQLITE):
-            return cls.local(Path(unquote(uri.removeprefix(_SQLITE).partition("?")[0])))
-        path = Path(uri).expanduser()
-        if "://" in uri or uri.startswith(("file:", "sqlite:")) or path.name == "mlruns":
+        uri = (uri or os.environ.get("MLFLOW_TRACKING_URI") or ".").strip()
+        path, scheme = Path(uri).expanduser(), re.split("[+:]", uri)[0].lower()
+        if (sqlite := _SQLITE.fullmatch(uri)) and sqlite[1] != ":memory:":
+            return cls.local(Path(unquote(sqlite[1])))
+        if scheme == "databricks-uc" or (scheme == "uc" and ":" in uri):
+            raise SentilabError(f"{redact(uri)} is a model registry, which holds no runs. Try tracking.uri=databricks.")
+        if (scheme in ("file", "sqlite") and ":" in uri) or (path.name == "mlruns" and not _URI.match(uri)):
             raise SentilabError(
-                f"{redact(uri)} is not a store that MLflow still writes to. Set tracking.uri to a folder, "
+                f"{redact(uri)} is not a store that MLflow can keep runs in. Set tracking.uri to a folder, "
                 "sqlite:///FILE, or a server's address. `mlflow migrate-filestore` converts an old mlruns folder."
+            )
+        if _URI.match(uri):
+            return cls(uri, None)
+        if _BARE_ADDRESS.fullmatch(uri) and not path.exists():
+            raise SentilabError(
+                f"A server's address needs its scheme, as in {redact(f'http://{uri}')}. For a folder, start with ./"
             )
         return cls.local(path if path.suffix in (".db", ".sqlite", ".sqlite3") else path / "mlflow.db")
 
     @classmethod
     def local(cls, database: Path) -> "Location":
         # A raw ? or % in a folder's name would silently open another database.
-        return cls(_SQLITE + quote(database.resolve().as_posix(), safe="/: "), database.resolve())
+        return cls("sqlite:///" + quote(database.resolve().as_posix(), safe="/: "), database.resolve())
 
     @property
     def is_new(self) -> bool:
         return self.database is not None and not self.database.exists()
 
+    @property
+    def is_http(self) -> bool:
+        return self.uri.lower().startswith(("http:", "https:"))
+
+    @property
+    def is_sql(self) -> bool:
+        """Whether MLflow's client opens the database itself, and so might migrate it."""
+        return re.split("[+:]", self.uri)[0] in ("sqlite", "postgresql", "mysql", "mssql")
+
     def __repr__(self) -> str:
         return redact(self.uri) if self.database is None else str(self.database)
+
+
+def local_path(uri: str) -> Path | None:
+    """The folder that an artifact URI names, if it is on this machine."""
+    from urllib.request import url2pathname
+
+    if uri.startswith("file:"):
+        return Path(url2pathname(urlparse(uri).path))
+    return Path(uri) if Path(uri).is_absolute() else None

@@ -16,5 +16,6 @@ def find_model(reference: str | Path, store: Store, experiment: str | None) -> t
         return Path(reference), None
     run = store.resolve(reference, experiment)
     if run.tags.get(records.HAS_MODEL) == "false":
-        raise SentilabError(f"The run {run.name} saved no model. Run it again without tracking.save_model=false.")
+        usual = "Its predictions were added." if run.is_outside else "Run it again without tracking.save_model=false."
+        raise SentilabError(f"The run {run.name} saved no model. {run.tags.get(records.NO_MODEL, usual)}")
     return store.file(run, names.MODEL), run

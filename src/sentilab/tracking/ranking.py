@@ -1,6 +1,9 @@
 """Which runs are best: never by a test score, among runs on the same data and folds, with seeds averaged."""
 
 import math
+import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +22,15 @@ class Candidate:
     """One choice of settings: runs that differ only in their seed, the lowest seed first."""
 
     runs: tuple[RunRecord, ...]
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"-seed=\d+$", "", self.runs[0].name) if len(self.runs) > 1 else self.runs[0].name
+
+    def figure(self, key: str) -> str:
+        """The score as text, with its spread over the folds if it has one."""
+        spread = f" ± {self.mean(f'{key}_std'):.4f}" if self.has(f"{key}_std") else ""
+        return f"{self.mean(key):.4f}{spread}" if self.has(key) else ""
 
     def mean(self, key: str) -> float:
         return fmean(run.metrics.get(key, math.nan) for run in self.runs)
@@ -56,7 +68,8 @@ def best_first(candidates: Iterable[Candidate], metric: str, select: str = "cv")
 def ranks(leaderboard: Sequence[Candidate], metric: str, select: str = "cv") -> list[str]:
     """As in 1=, 1=, 3: a shared rank is marked, and a candidate without the score has none."""
     losses = [_loss(candidate, metric, select) for candidate in leaderboard]
-    return ["" if math.isinf(loss) else f"{losses.index(loss) + 1}{'=' * (losses.count(loss) > 1)}" for loss in losses]
+    counts = Counter(losses)
+    return ["" if math.isinf(loss) else f"{bisect_left(losses, loss) + 1}{'=' * (counts[loss] > 1)}" for loss in losses]
 
 
 def outdated(runs: Iterable[RunRecord]) -> set[str]:
@@ -90,4 +103,5 @@ def _identity(run: RunRecord) -> object:
     return run.tags[DATASET], run.tags.get(SOURCE_HASH, run.tags[DATA_HASH]), frozenset(kept)
 
 
-Entry, boards = Candidate, leaderboards
+Entry = Candidate
+boards = leaderboards

@@ -1,10 +1,15 @@
-"""A writer that can work in its own process, so that MLflow loads and logs while the runs are computed."""
+"""A writer that can work in its own process, so that MLflow loads and logs while the runs are planned and computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sentilab.tracking.connection import store_errors
+from sentilab.errors import SentilabError
+from sentilab.tracking.connection import PATIENCE_SECONDS, import_mlflow, store_errors
+from sentilab.tracking.location import Location
 from sentilab.tracking.writer import Writer
 from sentilab.workers import Workers
 
@@ -15,11 +20,11 @@ Answer = TypeVar("Answer")
 class Recorder:
     """Calls are carried out one at a time, in order."""
 
-    def __init__(self, writer: Writer, *, background: bool) -> None:
-        self.writer = writer
-        self.is_open = False
-        # It outlasts a signal sent to the whole group, since it is the one to mark the runs KILLED.
-        self._process = Workers(1, writer, outlast_sigterm=True) if background else None
+    def __init__(self, location: Location, experiment: str, process: Workers | None) -> None:
+        self.location, self._process = location, process
+        self.is_used = False
+        self._place = (location, experiment)
+        self._writers: dict[tuple[Location, str], Writer] = {}
 
     def ask(
         self,
@@ -27,22 +32,65 @@ class Recorder:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Future[Answer]:
+        self.is_used = True
         if self._process is not None:
-            return self._process.submit(_call, method, args, kwargs)
+            return self._process.submit(_call, self._place, method, args, kwargs)
         answer: Future[Answer] = Future()
-        answer.set_result(_call(self.writer, method, args, kwargs))
+        answer.set_result(_call(self._writers, self._place, method, args, kwargs))
         return answer
 
-    def open(self) -> Future[str]:
-        """Until this is called nothing is written, so a bad option leaves no trace."""
-        self.is_open = True
-        return self.ask(Writer.open)
 
-    def close(self) -> None:
-        if self._process is not None:
-            self._process.stop()
+@contextmanager
+def recording(location: Location, experiment: str, background: bool, sweep: str) -> Iterator[Recorder]:
+    """Nothing is written until something is asked. If the work stops early, the runs under way are marked KILLED.
+
+    So are those of `sweep`, on whatever machine.
+    """
+    recorder = Recorder(location, experiment, start_process() if background else None)
+    try:
+        yield recorder
+    except BaseException as error:
+        # The store may be what failed or hangs; the next command then marks these runs.
+        with suppress(SentilabError, BrokenProcessPool, TimeoutError):
+            if recorder.is_used:
+                recorder.ask(Writer.kill_started, sweep).result(None if location.database else PATIENCE_SECONDS)
+        if isinstance(error, BrokenProcessPool):
+            raise SentilabError("The process that writes to the store was killed. Run the command again.") from None
+        raise
+    finally:
+        if background:
+            stop_process()
 
 
-def _call(writer: Writer, method: Callable[..., Answer], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Answer:
+@cache
+def start_process() -> Workers:
+    """The sooner the better: it needs a second or two to import MLflow."""
+    # Both processes need it, and the new one inherits it.
+    import pandas  # noqa: F401
+
+    # It outlasts a signal sent to the whole group, since it is the one to mark the runs KILLED.
+    process = Workers(1, {}, outlast_sigterm=True)
+    process.submit(_warm_up)
+    return process
+
+
+def stop_process() -> None:
+    if start_process.cache_info().currsize:
+        start_process().stop()
+        start_process.cache_clear()
+
+
+def _warm_up(writers: object) -> None:
+    import_mlflow()
+
+
+def _call(
+    writers: dict[tuple[Location, str], Writer],
+    place: tuple[Location, str],
+    method: Callable[..., Answer],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Answer:
+    writer = writers.setdefault(place, Writer(*place))
     with store_errors(writer.location):
         return method(writer, *args, **kwargs)

@@ -1,12 +1,14 @@
-"""Runs as plain values, and the names of their tags."""
+"""Experiments, sweeps and runs as plain values, and the names of their tags."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 SWEEP = "sentilab.sweep"
 """The sweep that made the run."""
 IN_SWEEP = "sentilab.in_sweep."
 """Followed by the name of a sweep that made or reused the run. The value lists the options that the sweep varied."""
+PLACE = "sentilab.place."
+"""Followed by the key of a view. It orders the view as its leaderboard is ordered."""
 METRIC, SELECT = "sentilab.metric", "sentilab.select"
 """As the latest command gave them. A param cannot change, and a run is reused when only these do."""
 FINGERPRINT = "sentilab.fingerprint"
@@ -21,6 +23,9 @@ COMMAND = "sentilab.command"
 CONVERGED = "sentilab.converged"
 CONFUSION_PART = "sentilab.confusion_part"
 HAS_MODEL = "sentilab.has_model"
+NO_MODEL = "sentilab.no_model"
+"""Why a model that was to be saved is missing."""
+MODEL_ID = "sentilab.model_id"
 CODE = "sentilab.code"
 FORMAT = "sentilab.format"
 ERROR = "sentilab.error"
@@ -33,14 +38,54 @@ RERUN = "sentilab.rerun"
 REPORT = "sentilab.report"
 OUTSIDE = "sentilab.outside"
 """Marks the predictions of a model that sentilab did not fit."""
-USER = "mlflow.user"
+USER, NAME = "mlflow.user", "mlflow.runName"
+GIVEN_NAME = "sentilab.given_name"
+"""Marks a name that the user chose, which a later sweep does not replace."""
+FIRST_NAME = "sentilab.first_name"
+"""A renamed run is still found by it."""
 VERSION = "version."
 """Followed by a library's name."""
 
 TOKENIZER_CONTENT = "tokenizer.content"
 """A param: a hash of a stop list's file and of a user's tokenizer, which can change under the same name."""
 
-RUN_FORMAT = 1
+HOME = "sentilab.home"
+"""Marks an experiment that sentilab made in a local store."""
+LAST_USED, LAST_SWEEP, LAST_RUN = "sentilab.last_used", "sentilab.last_sweep", "sentilab.last_run"
+"""Tags of an experiment. A sweep that skips every run still sets them."""
+
+RUN_FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    name: str
+    artifact_location: str
+    is_active: bool
+    tags: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Query:
+    """Runs that are not deleted and meet every condition that is given."""
+
+    experiments: Sequence[str]
+    name: str = ""
+    id_start: str = ""
+    status: str = ""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    metrics: tuple[str, ...] = ()
+    """If any are named, the others may be left out."""
+
+    @property
+    def filter(self) -> str:
+        """In MLflow's words."""
+        equal = {"attributes.run_name": self.name, "attributes.status": self.status}
+        equal |= {f"tags.`{key}`": value for key, value in self.tags.items()}
+        quoted = {key: f'"{value}"' if "'" in value else f"'{value}'" for key, value in equal.items() if value}
+        starts = [f"attributes.run_id LIKE '{self.id_start}%'"] if self.id_start else []
+        return " AND ".join([*(f"{key} = {value}" for key, value in quoted.items()), *starts])
 
 
 @dataclass(frozen=True)
@@ -79,7 +124,7 @@ class RunRecord:
 
     def varied_in(self, sweep: str) -> list[str]:
         """The options that one of its sweeps varied. Runs of format 1 do not say."""
-        return self.tags.get(IN_SWEEP + sweep, "").split()
+        return self.tags.get(IN_SWEEP + sweep, "").strip("-").split()
 
     @property
     def is_outside(self) -> bool:
@@ -93,3 +138,11 @@ class RunRecord:
     def scored_on(self) -> tuple[str, str]:
         """Two runs can be paired only if this is the same."""
         return self.tags[DATA_HASH], self.tags[FOLDS_HASH]
+
+
+@dataclass(frozen=True)
+class SweepRecord:
+    name: str
+    varied: Sequence[str]
+    runs: Sequence[RunRecord]
+    """The finished ones, made or reused, in the order of the plan."""
