@@ -60,7 +60,7 @@ def timed(command: Sequence[object], scratch: Path, *, here: bool = False, share
 
 def dataset(name: str) -> pd.DataFrame:
     """A shipped dataset's text, label and part (0 is train, 2 is test)."""
-    corpus, _ = Data().of(Composer.standalone().compose([f"dataset={name}"]))
+    corpus, _ = Data().of(Composer().compose([f"dataset={name}"]))
     labels = [corpus.classes[label] for label in corpus.labels]
     return pd.DataFrame(
         {"text": corpus.texts.to_pylist(), "label": labels, "part": 0 if corpus.parts is None else corpus.parts}

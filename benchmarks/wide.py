@@ -112,7 +112,7 @@ def seconds(action: Callable[[], object], repeats: int = 1) -> float:
 
 def fit(scratch: Path) -> None:
     """Five folds and a final fit on both cores, with neither side tracking."""
-    frames, composer = corpora(), Composer.standalone()
+    frames, composer = corpora(), Composer()
 
     def ours(overrides: str, frame: pd.DataFrame) -> None:
         runner.forget()

@@ -3,9 +3,9 @@ defaults:
   - _self_
   - dataset/common/options
   - dataset: rt_snippets
-  - vectorizer: binary_bigrams
+  - vectorizer: ngrams
   - tokenizer: word
-  - model: nb_logreg
+  - model: blend
   - cv: kfold
   - experiment: null
   - override hydra/sweeper: planned
@@ -15,6 +15,7 @@ defaults:
   - override hydra/job_logging: none
 
 tokenizer:
+  remove: []
   lowercase: true
   strip_accents: false
   strip_html: false
@@ -23,6 +24,7 @@ tokenizer:
   drop: []
   stem: null
   mark_negation: false
+  first_letters: null
   last_words: null
   characters: false
 
@@ -31,13 +33,21 @@ vectorizer:
   min_df: 1
   max_df: 1.0
   max_features: null
+  count_copies: true
+  prefix_length: null
 
 views: null
+
+model:
+  calibrate: false
+  decide: null
 
 cv:
   dev_size: 0
   test_size: 0.2
   train_size: null
+  shots: null
+  train_slice: null
   group_duplicates: true
   refit: train
 

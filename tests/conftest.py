@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from sentilab.tracking.location import QUIET_MLFLOW
 
 os.environ.update(QUIET_MLFLOW)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+_VECTORS = tempfile.TemporaryDirectory()
+os.environ["SENTILAB_VECTORS"] = _VECTORS.name
 # `mlflow models serve` finds its server on the path.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 

@@ -1,8 +1,8 @@
 title: The strong baseline
 notes: >-
-  One recipe for any dataset: five linear models over word phrases, stems, the text's ending and character
-  n-grams, weighted by cross-validation within the training rows. It needs no tuning.
+  One recipe for any dataset: linear models over words, phrases, stems, the text's ending and character n-grams. Their
+  weights and the decision rule are learned by cross-validation within the training rows. It needs no tuning.
 overrides: []
 grids:
   - name: strong
-    overrides: [model=stack]
+    overrides: [model=strong]

@@ -1,4 +1,4 @@
-_target_: sentilab.models.margins.LinearSVM
+_target_: sentilab.models.linear.LinearSVM
 C: 1.0
 class_weight: null
 fit_intercept: true
@@ -6,4 +6,3 @@ tol: null
 max_iter: 10000
 penalty: l2
 loss: squared_hinge
-calibrate: false

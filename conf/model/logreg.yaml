@@ -1,4 +1,4 @@
-_target_: sentilab.models.margins.LogReg
+_target_: sentilab.models.linear.LogReg
 C: 1.0
 class_weight: null
 fit_intercept: true

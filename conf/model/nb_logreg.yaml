@@ -1,6 +1,6 @@
-# The default: logistic regression on presence flags, weighted by IDF and by the root of Naive Bayes' ratio.
-# Rows have unit length, so one C suits short and long texts alike. docs/results.md has the measurements.
-_target_: sentilab.models.ratios.NBLogReg
+# Logistic regression on presence flags, weighted by IDF and by the root of Naive Bayes' ratio.
+# Rows have unit length, so one C suits short and long texts alike.
+_target_: sentilab.models.nbsvm.NBLogReg
 C: 30.0
 class_weight: balanced
 fit_intercept: true

@@ -1,4 +1,4 @@
-_target_: sentilab.models.ratios.NBSVM
+_target_: sentilab.models.nbsvm.NBSVM
 C: 1.0
 class_weight: null
 fit_intercept: true
@@ -9,4 +9,3 @@ beta: 0.25
 ratio_power: 1.0
 use_idf: false
 unit_rows: false
-calibrate: false

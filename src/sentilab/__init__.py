@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from sentilab.api import run as run
     from sentilab.errors import SentilabError as SentilabError
     from sentilab.features.transformer import TextVectorizer as TextVectorizer
-    from sentilab.models.margins import LinearSVM as LinearSVM
-    from sentilab.models.margins import LogReg as LogReg
+    from sentilab.models.linear import LinearSVM as LinearSVM
+    from sentilab.models.linear import LogReg as LogReg
     from sentilab.models.naive_bayes import BernoulliNB as BernoulliNB
     from sentilab.models.naive_bayes import ComplementNB as ComplementNB
     from sentilab.models.naive_bayes import MultinomialNB as MultinomialNB
     from sentilab.models.naive_bayes import PresenceNB as PresenceNB
-    from sentilab.models.ratios import NBSVM as NBSVM
-    from sentilab.models.ratios import NBLogReg as NBLogReg
+    from sentilab.models.nbsvm import NBSVM as NBSVM
+    from sentilab.models.nbsvm import NBLogReg as NBLogReg
     from sentilab.serving.classifier import TextClassifier as TextClassifier
     from sentilab.serving.explanation import Explanation as Explanation
 
@@ -29,8 +29,8 @@ _MODULES = {
     "api": ("run", "results", "report", "load_model", "RunsFailed"),
     "errors": ("SentilabError",),
     "features.transformer": ("TextVectorizer",),
-    "models.margins": ("LogReg", "LinearSVM"),
-    "models.ratios": ("NBSVM", "NBLogReg"),
+    "models.linear": ("LogReg", "LinearSVM"),
+    "models.nbsvm": ("NBSVM", "NBLogReg"),
     "models.naive_bayes": ("MultinomialNB", "BernoulliNB", "ComplementNB", "PresenceNB"),
     "serving.classifier": ("TextClassifier",),
     "serving.explanation": ("Explanation",),

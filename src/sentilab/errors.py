@@ -3,3 +3,7 @@
 
 class SentilabError(Exception):
     """A fault in the user's options, data or store. The message names the cause and the fix."""
+
+
+class Unsuited(SentilabError):
+    """A model cannot take a run's features. A sweep goes on without that run."""

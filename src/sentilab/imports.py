@@ -6,8 +6,13 @@ from typing import Any
 
 from sentilab.errors import SentilabError
 
+# The config.yaml of a run of format 1 names these modules.
+_MOVED = {"sentilab.models.margins.": "sentilab.models.linear.", "sentilab.models.ratios.": "sentilab.models.nbsvm."}
+
 
 def import_object(target: str) -> Any:
+    for old, new in _MOVED.items():
+        target = target.replace(old, new)
     try:
         return pkgutil.resolve_name(target)
     except Exception as error:

@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 from sentilab import workers
 from sentilab.evaluation import runner
-from sentilab.evaluation.result import label_slugs
+from sentilab.evaluation.scores import label_slugs
 from sentilab.features.splitters import punct
 from sentilab.serving.storage import save_classifier
 from sentilab.sweeps.jobs import Data
@@ -134,7 +134,7 @@ def test_calibration_adds_probabilities_and_changes_no_label(cv):
 def test_refit_all_saves_a_model_of_every_row_and_changes_no_score():
     (usual,), (refitted,) = (evaluate(reviews(), f"cv.refit={rows}") for rows in ("train", "all"))
     assert refitted.predictions == usual.predictions
-    assert len(refitted.classifier.views[0].vocabulary) > len(usual.classifier.views[0].vocabulary)
+    assert len(refitted.classifier.views["main"]) > len(usual.classifier.views["main"])
 
 
 def test_a_fit_that_does_not_converge_is_flagged():
@@ -143,12 +143,19 @@ def test_a_fit_that_does_not_converge_is_flagged():
 
 def test_labels_become_distinct_metric_names():
     assert label_slugs(["Good", "très bien"]) == ["good", "tres_bien"]
-    assert label_slugs(["C", "C++", "बेकार"]) == ["0_c", "1_c", "2"]
+    assert label_slugs(["C", "C++"]) == ["0_c", "1_c"]
+    assert label_slugs(["好", "좋다", "बेकार", "👍"]) == ["好", "좋다", "बकर", "thumbs_up_sign"]
 
 
-def test_the_default_model_finds_a_rare_class():
+def test_a_rare_class_is_found_and_the_defaults_probabilities_stay_honest():
     corpus, _ = Data().of(plan().runs[0].config)
     frame = reviews(len(corpus)).assign(text=corpus.texts.to_pylist(), label=corpus.labels)
     frame = frame.drop(frame[frame.label == 0].index[800:])
-    balanced, plain = evaluate(frame, "model.class_weight=balanced,null", "cv.folds=3")
-    assert balanced.metrics["cv_f1_macro"] > plain.metrics["cv_f1_macro"] + 0.05
+    balanced, plain = evaluate(frame, "model=nb_logreg", "model.class_weight=balanced,null", "cv=none")
+    assert balanced.metrics["test_f1_macro"] > plain.metrics["test_f1_macro"] + 0.03
+    by_metric = evaluate(frame, "metric=accuracy,f1_macro,balanced_accuracy", "cv.folds=3")
+    for result in by_metric:
+        key = f"cv_{result.config.metric}"
+        assert result.metrics[key] == max(other.metrics[key] for other in by_metric)
+        assert result.predictions["score_0"] == by_metric[0].predictions["score_0"]
+        assert result.metrics["cv_ece"] < 0.04

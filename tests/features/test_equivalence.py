@@ -10,12 +10,14 @@ import pytest
 from nltk.stem import LancasterStemmer, PorterStemmer, SnowballStemmer
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
-from sentilab.config.features import TokenizerConfig, VectorizerConfig, View
+from sentilab.config.features import TokenizerConfig, VectorizerConfig
+from sentilab.config.views import NgramView
 from sentilab.errors import SentilabError
 from sentilab.features import counting, sequences, splitters, tokenizer
+from sentilab.features.base import as_texts
 from sentilab.features.lexicon import NEGATORS
+from sentilab.features.ngrams import FittedNgrams, apply_selection, count_view
 from sentilab.features.tokenizer import Tokenizer
-from sentilab.features.views import FittedView, apply_selection, as_texts, count_view
 from sentilab.features.weighting import select
 
 PIECES = [
@@ -78,7 +80,7 @@ def plain_tokens(text, config):
     if config.strip_html:
         text = re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), re.sub("<br />|<b>|<y\\s[^<>]*>", " ", text))
     tokens, negated, previous = [], False, None
-    for raw in split(text.lower() if config.lowercase else text):
+    for raw in split(text.replace("İ", "i").lower() if config.lowercase else text):
         closes = raw[-1] in ".,:;!?"
         suffix = "_NEG" if config.mark_negation and negated and not (closes and tokenizer.is_punctuation(raw)) else ""
         negates = key(raw) in NEGATORS or key(raw).endswith("n't") or (key(raw), previous) == ("t", "'")
@@ -121,7 +123,7 @@ def stock_matrices(view, fit, held):
 
 def check(random, splitter, tokenizer_options):
     target = f"sentilab.features.splitters.{'whitespace' if splitter == 'char' else splitter}"
-    view = View(
+    view = NgramView(
         tokenizer=TokenizerConfig(target=target, characters=splitter == "char", **tokenizer_options),
         vectorizer=VectorizerConfig(
             **{key: values[random.integers(len(values))] for key, values in VECTORIZER_OPTIONS.items()}
@@ -139,7 +141,7 @@ def check(random, splitter, tokenizer_options):
                 select(counts.matrix[fit], counts.vocabulary, view.vectorizer)
             continue
         selection = select(counts.matrix[fit], counts.vocabulary, view.vectorizer)
-        fitted = FittedView.of(view, counts, selection)
+        fitted = FittedNgrams.of(view, counts, selection)
         ours = fitted.vocabulary.names()
         assert sorted(ours) == names, view
         order = [ours.index(name) for name in names]

@@ -4,8 +4,8 @@ import pytest
 from sentilab.config.features import TokenizerConfig
 from sentilab.errors import SentilabError
 from sentilab.features import splitters, tokenizer
+from sentilab.features.base import as_texts
 from sentilab.features.tokenizer import Tokenizer
-from sentilab.features.views import as_texts
 
 
 def tokens(text, splitter="word", **options):

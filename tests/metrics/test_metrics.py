@@ -3,7 +3,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics as stock
 
-from sentilab.evaluation.metrics import all_scores
+from sentilab.evaluation.scores import all_scores
 from sentilab.metrics.sample import Predictions
 from sentilab.targets import MultiLabel, Ordinal
 

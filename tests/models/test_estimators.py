@@ -9,10 +9,12 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sentilab.models.margins import LinearSVM, LogReg
+from sentilab.models.blend import Blend
+from sentilab.models.linear import LinearSVM, LogReg
 from sentilab.models.naive_bayes import BernoulliNB, ComplementNB, Majority, MultinomialNB, PresenceNB
-from sentilab.models.ratios import NBSVM, NBLogReg, RatioSum
+from sentilab.models.nbsvm import NBSVM, NBLogReg, RatioSum
 from sentilab.models.stack import Stack
+from sentilab.models.term_weighted import TermWeightedSVM
 
 NAIVE_BAYES = [MultinomialNB, BernoulliNB, ComplementNB, PresenceNB]
 CLASSES = [("negative", "positive"), ("negative", "neutral", "positive")]
@@ -24,14 +26,17 @@ def counts(classes, rows=151):
 
 
 def not_applicable(estimator):
-    if not estimator.needs_counts:
+    if "dense" in estimator.takes:
         return {}
     # Both feed negative values whatever the tags say.
     return dict.fromkeys(["check_class_weight_classifiers", "check_decision_proba_consistency"], "needs counts")
 
 
 @parametrize_with_checks(
-    [model() for model in [*NAIVE_BAYES, Majority, LogReg, LinearSVM, NBSVM, NBLogReg, RatioSum]],
+    [
+        model()
+        for model in [*NAIVE_BAYES, Majority, LogReg, LinearSVM, NBSVM, NBLogReg, RatioSum, TermWeightedSVM, Blend]
+    ],
     expected_failed_checks=not_applicable,
 )
 def test_scikit_learns_checks(estimator, check):

@@ -1,44 +1,78 @@
 """Write a result as the files of a run."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
 from sentilab.artifacts import names
-from sentilab.artifacts.figures import confusion_figure, save_png, top_tokens_figure
+from sentilab.artifacts.figures import classes_figure, confusion_figure, save_png, top_tokens_figure
 from sentilab.artifacts.tables import write_csv
 from sentilab.config.run import RunConfig
-from sentilab.evaluation.result import Result
+from sentilab.evaluation.scores import Scores
+from sentilab.features.base import featurizer_of
 from sentilab.serving.storage import save_classifier
+from sentilab.targets import target_of
+
+if TYPE_CHECKING:
+    from sentilab.evaluation.result import Result
 
 _TOKEN_COLUMNS = ("label", "rank", "token", "weight", "folds", "texts")
 _FOLD_COLUMNS = ("repeat", "fold", "fit_rows", "held_rows")
 
 
-def write_artifacts(result: Result, dataset: Mapping[str, Any], folder: Path) -> None:
-    config, classes = result.config, result.classifier.classes
-    folder.mkdir(parents=True, exist_ok=True)
+def write_artifacts(result: "Result", dataset: Mapping[str, Any], folder: Path, with_model: bool = True) -> str | None:
+    """Returns why the model could not be saved, if so. The run is good all the same."""
+    config, name = result.config, result.config.tracking.run_name or ""
+    write_scores(result, folder, name)
     (folder / names.CONFIG).write_text(_repeatable(config), encoding="utf-8")
     (folder / names.DATASET).write_text(json.dumps(dataset, indent=2, ensure_ascii=False), encoding="utf-8")
-    pq.write_table(result.predictions, folder / names.PREDICTIONS, use_dictionary=["part", "label", "predicted"])
-    pq.write_table(result.split, folder / names.SPLIT, use_dictionary=["part", "fold", "label"])
-    write_csv(_table(result.folds, _FOLD_COLUMNS), folder / names.FOLDS)
     write_csv(_table(result.top_tokens, _TOKEN_COLUMNS), folder / names.TOP_TOKENS)
     write_csv(result.vocabulary, folder / names.VOCABULARY)
-    write_csv(pa.table([classes, *result.confusion.T], ["true \\ predicted", *classes]), folder / names.CONFUSION)
-    figures = {
-        names.CONFUSION: confusion_figure(result.confusion, classes, result.confusion_part),
-        names.TOP_TOKENS: top_tokens_figure(result.top_tokens, classes, config.model.rank_by, len(result.folds)),
-    }
-    for name, figure in figures.items():
-        save_png(figure, (folder / name).with_suffix(".png"))
-    if config.tracking.save_model:
-        save_classifier(result.classifier, folder / names.CLASSIFIER)
+    figure = top_tokens_figure(
+        result.top_tokens, result.classifier.classes, config.model.rank_by, len(result.folds), name
+    )
+    save_png(figure, (folder / names.TOP_TOKENS).with_suffix(".png"))
+    return _save_model(result, folder / names.CLASSIFIER) if with_model and config.tracking.save_model else None
+
+
+def write_scores(scores: Scores, folder: Path, run_name: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    classes, part = target_of(scores.predictions).classes, scores.confusion_part
+    repeated = ["part", "fold", "label", "predicted", "slice"]
+    for table, name in ((scores.predictions, names.PREDICTIONS), (scores.split, names.SPLIT)):
+        pq.write_table(table, folder / name, use_dictionary=repeated, write_statistics=False)
+    write_csv(_table(scores.folds, _FOLD_COLUMNS), folder / names.FOLDS)
+    write_csv(_table(scores.classes, ()), folder / names.CLASSES)
+    if scores.slices:
+        write_csv(_table(scores.slices, ()), folder / names.SLICES)
+    if scores.confusion is None:
+        save_png(classes_figure(scores.classes, part, run_name), (folder / names.CLASSES).with_suffix(".png"))
+    else:
+        write_csv(pa.table([classes, *scores.confusion.T], ["true \\ predicted", *classes]), folder / names.CONFUSION)
+        save_png(
+            confusion_figure(scores.confusion, classes, part, run_name), (folder / names.CONFUSION).with_suffix(".png")
+        )
+
+
+def _save_model(result: "Result", folder: Path) -> str | None:
+    for view in result.config.views:
+        if reason := featurizer_of(view).why_unsaveable():
+            return reason
+    try:
+        save_classifier(result.classifier, folder)
+    except OSError:
+        raise
+    except Exception as error:
+        # A user's estimator may hold anything.
+        shutil.rmtree(folder)
+        return str(error).rstrip(".") or type(error).__name__
+    return None
 
 
 def _table(rows: list[dict[str, Any]], first: tuple[str, ...]) -> pa.Table:

@@ -1,4 +1,4 @@
-"""The options of the `tokenizer` and `vectorizer` groups, and the views made of them."""
+"""The options of the `tokenizer` and `vectorizer` groups."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -26,6 +26,7 @@ class TokenizerConfig(Settings):
     """How a text becomes a sequence of tokens."""
 
     target: str = Field(default="sentilab.features.splitters.word", alias="_target_")
+    remove: Words = ()
     lowercase: bool = True
     strip_accents: bool = False
     strip_html: bool = False
@@ -34,8 +35,11 @@ class TokenizerConfig(Settings):
     drop: Words = ()
     stem: str | None = None
     mark_negation: bool = False
+    first_letters: PositiveInt | None = None
     last_words: PositiveInt | None = None
     characters: bool = False
+    merge_dotted_i: bool = True
+    """Whether İ is lower-cased to a plain i. Models of format 1 were fitted without that."""
 
     @field_validator("stop_words", mode="before")
     @classmethod
@@ -53,12 +57,14 @@ class TokenizerConfig(Settings):
 class VectorizerConfig(Settings):
     """Which n-grams become columns, and how they are weighted. The names are scikit-learn's."""
 
-    weighting: Literal["count", "binary", "tfidf"] = "count"
+    weighting: Literal["count", "log_count", "binary", "tfidf"] = "count"
     ngram_range: tuple[int, int] = (1, 1)
     min_df: int | float = 1
     max_df: int | float = 1.0
     max_features: PositiveInt | None = None
     sublinear_tf: bool = False
+    count_copies: bool = True
+    prefix_length: PositiveInt | None = None
 
     @field_validator("ngram_range", mode="before")
     @classmethod
@@ -82,11 +88,3 @@ class VectorizerConfig(Settings):
         if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
             raise ValueError(f"min_df={self.min_df} is above max_df={self.max_df}, so no token is left")
         return self
-
-
-class View(Settings):
-    """One way of seeing the texts. A run has one view unless it names several."""
-
-    name: str = "main"
-    tokenizer: TokenizerConfig = TokenizerConfig()
-    vectorizer: VectorizerConfig = VectorizerConfig()

@@ -4,13 +4,23 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    ValidationError,
+    field_validator,
+)
 
-from sentilab.config.base import Settings
+from sentilab.config.base import Settings, as_typed, explain
 from sentilab.config.cv import CvConfig
 from sentilab.config.dataset import DatasetConfig
-from sentilab.config.features import TokenizerConfig, VectorizerConfig, View
+from sentilab.config.views import View, views_of
 from sentilab.errors import SentilabError
+
+__all__ = ["as_typed", "explain"]
 
 GROUPS = ("dataset", "tokenizer", "vectorizer", "model", "cv")
 _WHOLE = re.compile(r"^(\d+)\.0$")
@@ -33,12 +43,14 @@ def is_data_path(key: str) -> bool:
 
 
 class ModelConfig(Settings):
-    """A classifier's import path. Every other key is passed to it, except the two named here."""
+    """A classifier's import path. Every other key is passed to it, except those named here."""
 
     model_config = ConfigDict(extra="allow")
 
     target: str = Field(alias="_target_")
+    input: Literal["features", "text"] = "features"
     calibrate: bool = False
+    decide: bool | None = None
     rank_by: Ranking = "weight"
 
     @property
@@ -69,9 +81,7 @@ class RunConfig(Settings):
     choices: dict[str, str]
     """Each group's chosen file."""
     dataset: DatasetConfig
-    tokenizer: TokenizerConfig
-    vectorizer: VectorizerConfig
-    views: tuple[View, ...]
+    views: tuple[SerializeAsAny[View], ...]
     model: ModelConfig
     cv: CvConfig
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
@@ -83,19 +93,6 @@ class RunConfig(Settings):
     resolved: dict[str, Any] = Field(repr=False)
     """The config as it was composed, kept only to be recorded with the run."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _complete_views(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """A view names only what differs from the run's own tokenizer and vectorizer."""
-        named = values.get("views") or {"main": {}}
-        if not isinstance(named, dict) or not all(isinstance(view, dict) for view in named.values()):
-            raise ValueError("views must map each view's name to its tokenizer and vectorizer options")
-        views = [
-            {**view, "name": name} | {key: values[key] | view.get(key, {}) for key in ("tokenizer", "vectorizer")}
-            for name, view in named.items()
-        ]
-        return values | {"views": views}
-
     @field_validator("n_jobs")
     @classmethod
     def _some_cores(cls, value: int | None) -> int | None:
@@ -105,47 +102,37 @@ class RunConfig(Settings):
 
     @classmethod
     def parse(cls, composed: Mapping[str, Any]) -> Self:
+        options = {key: value for key, value in composed.items() if key not in ("tokenizer", "vectorizer")}
         try:
-            return cls.model_validate({**composed, "resolved": dict(composed)})
+            return cls.model_validate(options | {"views": views_of(composed), "resolved": dict(composed)})
         except ValidationError as error:
             raise SentilabError(explain(error)) from None
 
     @property
+    def decision(self) -> str | None:
+        """The rule that the metric asks of a model that serves it."""
+        from sentilab.metrics import METRICS
+
+        return METRICS[self.metric].decision if self.model.decide else None
+
+    @property
     def identity(self) -> dict[str, str]:
         """Runs on the same data that agree in this cannot differ. It leaves out what only ranks or names them."""
-        return {key: value for key, value in self.params.items() if key not in ("metric", "select")}
+        unused = ("metric", "select", "tokenizer", "vectorizer", "views")
+        options = {key: value for key, value in self.params.items() if key.partition(".")[0] not in unused}
+        return options | {
+            "views": " ".join(view.model_dump_json() for view in self.views),
+            "decision": str(self.decision),
+        }
 
     @property
     def params(self) -> dict[str, str]:
         """The choices and the options that bear on the result, written as they would be typed."""
         options = {key: value for key, value in self.resolved.items() if key not in ("choices", "tracking", "n_jobs")}
-        params = self.choices | dict(_flatten(options))
+        params = self.choices | dict(_flatten(options)) | {k: v for view in self.views for k, v in view.pinned.items()}
         # To these, 1 and 1.0 are one setting. To max_df, and to some of scikit-learn's models, they are not.
         plain = ("cv.dev_size", "cv.test_size", *(["model."] if self.model.target.startswith("sentilab.") else []))
         return {key: _WHOLE.sub(r"\1", value) if key.startswith(plain) else value for key, value in params.items()}
-
-
-def explain(error: ValidationError, group: str = "") -> str:
-    """The first fault, as the override that caused it and the reason."""
-    fault = error.errors()[0]
-    key = ".".join(filter(None, [group, *(part for part in fault["loc"] if isinstance(part, str))]))
-    if fault["type"] == "extra_forbidden":
-        return f"There is no option {key}."
-    if fault["type"] == "missing":
-        return f"{key} needs a value."
-    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
-    subject = key if isinstance(fault["input"], dict) else f"{key}={as_typed(fault['input'])}"
-    return f"{subject}: {reason}." if subject else f"{reason}."
-
-
-def as_typed(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(map(as_typed, value)) + "]"
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{as_typed(item)}" for key, item in value.items()) + "}"
-    return str(value)
 
 
 def _flatten(options: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sentilab.arrays import Integers
 from sentilab.features.sequences import Sequences, offsets_of
-from sentilab.features.vocabulary import Integers, Vocabulary
+from sentilab.features.vocabulary import Vocabulary
 from sentilab.workers import threaded_map
 
 _SORT_BITS = 63

@@ -10,7 +10,7 @@ from typing import Any
 
 import regex
 
-Splitter = Callable[[str], list[str]]
+Tokenize = Callable[[str], list[str]]
 
 _MARKS = re.escape(string.punctuation + "“”¨«»®´·º½¾¿¡§£₤‘’")
 _PUNCT = re.compile(rf"[{_MARKS}]|[^\s{_MARKS}]+")

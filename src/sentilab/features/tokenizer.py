@@ -4,7 +4,7 @@ import html
 import re
 import string
 import unicodedata
-from typing import TypeAlias
+from collections.abc import Hashable
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +15,10 @@ from sentilab.config.features import TokenizerConfig
 from sentilab.data.strings import in_blocks
 from sentilab.errors import SentilabError
 from sentilab.features import lexicon
+from sentilab.features.base import Texts
+from sentilab.features.removal import remove
 from sentilab.features.sequences import Sequences, offsets_of
-from sentilab.features.splitters import WITHIN_CHUNKS, Splitter
+from sentilab.features.splitters import WITHIN_CHUNKS, Tokenize
 from sentilab.imports import import_object
 from sentilab.workers import parallel_map, threaded_map
 
@@ -29,24 +31,29 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 # Bounds the memory that is in use at once.
 _BYTES_A_BLOCK = 2_000_000
 
-Texts: TypeAlias = pa.LargeStringArray | pa.ChunkedArray
-
 
 class Tokenizer:
     def __init__(self, config: TokenizerConfig) -> None:
         self.config = lexicon.with_stop_list(config)
-        self.splitter: Splitter = import_object(config.target)
+        self.splitter: Tokenize = import_object(config.target)
         self._stem = lexicon.stemmer(config.stem) if config.stem else None
         self._check_splitter()
         self._stopped = self._as_tokens(tuple(self.config.stop_words or ()))
         self._dropped = self._as_tokens(config.drop)
-        self._maps_tokens = bool(
-            self._stopped or self._dropped or self._stem or config.strip_accents or not config.keep_punctuation
-        )
+        changes = (self._stopped, self._dropped, self._stem, config.strip_accents, config.first_letters)
+        self._maps_tokens = any(changes) or not config.keep_punctuation
 
     def __call__(self, texts: Texts, cores: int = 1) -> Sequences:
+        return self.refine(self.split(texts, cores))
+
+    @property
+    def split_key(self) -> Hashable:
+        """Tokenizers that agree in this split alike. It holds the function itself, which a notebook may redefine."""
         config = self.config
-        sequences = self._split(texts, cores)
+        return self.splitter, config.remove, config.strip_html, config.lowercase, config.merge_dotted_i
+
+    def refine(self, sequences: Sequences) -> Sequences:
+        config = self.config
         negated = _in_negation(sequences) if config.mark_negation else None
         if self._maps_tokens or negated is not None:
             sequences = self._map(sequences, negated)
@@ -54,7 +61,7 @@ class Tokenizer:
             sequences = sequences.tails(config.last_words)
         return _spell(sequences) if config.characters else sequences
 
-    def _split(self, texts: Texts, cores: int) -> Sequences:
+    def split(self, texts: Texts, cores: int) -> Sequences:
         """Find the distinct chunks (or whole texts), split each once, and put the pieces in their places."""
         blocks = threaded_map(self._chunks, in_blocks(texts, _BYTES_A_BLOCK), cores)
         chunks = pa.chunked_array([encoded for encoded, _ in blocks]).unify_dictionaries().chunks
@@ -67,6 +74,7 @@ class Tokenizer:
         return Sequences.concatenate(threaded_map(lambda part: part.substitute(pieces), parts, cores))
 
     def _chunks(self, texts: pa.LargeStringArray) -> tuple[pa.DictionaryArray, NDArray[np.int64]]:
+        texts = remove(texts, self.config.remove)
         if self.config.strip_html:
             texts = pa.array(list(map(strip_html, texts.to_pylist())), pa.large_string())
         if self.splitter not in WITHIN_CHUNKS:
@@ -93,7 +101,10 @@ class Tokenizer:
             stem = self._stem(token)
             token = token[: len(stem)] if token.lower().startswith(stem) else stem
         # Users name what they saw among the top tokens, which may be a stem.
-        return [token] if token and _match_key(token) not in self._dropped else []
+        if not token or _match_key(token) in self._dropped:
+            return []
+        letters = self.config.first_letters
+        return [token[:letters] + "…" if letters and len(token) >= letters else token]
 
     def _as_tokens(self, words: tuple[str, ...]) -> frozenset[str]:
         """What this tokenizer makes of the words: "it's" may be one token, or "it" and "'s"."""
@@ -113,12 +124,16 @@ class Tokenizer:
 
 def _split_slice(shared: tuple[Tokenizer, list[pa.LargeStringArray]], number: int) -> Sequences:
     tokenizer, slices = shared
-    strings = slices[number].to_pylist()
-    return Sequences.of(map(tokenizer.splitter, map(str.lower, strings) if tokenizer.config.lowercase else strings))
+    config, texts = tokenizer.config, slices[number]
+    if config.lowercase and config.merge_dotted_i:
+        # Python would make an i and a combining dot of it, which no Turkish word has.
+        texts = pc.replace_substring(texts, "İ", "i")
+    strings = texts.to_pylist()
+    return Sequences.of(map(tokenizer.splitter, map(str.lower, strings) if config.lowercase else strings))
 
 
 def _match_key(token: str) -> str:
-    return token.lower().replace("’", "'")
+    return token.replace("İ", "i").lower().replace("’", "'")
 
 
 def strip_html(text: str) -> str:

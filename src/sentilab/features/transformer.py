@@ -10,11 +10,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sentilab.config.features import TokenizerConfig, VectorizerConfig, View
-from sentilab.config.run import explain
+from sentilab.config.base import explain
+from sentilab.config.features import TokenizerConfig, VectorizerConfig
+from sentilab.config.views import NgramView
 from sentilab.features import splitters
+from sentilab.features.base import as_texts
+from sentilab.features.ngrams import FittedNgrams, apply_selection, count_view
 from sentilab.features.tokenizer import Tokenizer
-from sentilab.features.views import FittedView, apply_selection, as_texts, count_view
 from sentilab.features.weighting import select
 
 
@@ -68,7 +70,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         view = self._view()
         counts = count_view(Tokenizer(view.tokenizer)(as_texts(X)), view)
         selection = select(counts.matrix, counts.vocabulary, view.vectorizer)
-        self.view_ = FittedView.of(view, counts, selection)
+        self.view_ = FittedNgrams.of(view, counts, selection)
         return apply_selection(counts.matrix, selection, view)
 
     def transform(self, X: Iterable[str]) -> sparse.csr_array:
@@ -84,16 +86,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _view(self) -> View:
+    def _view(self) -> NgramView:
         # A grid search hands over NumPy's numbers.
         options = {
             key: value.item() if isinstance(value, np.generic) else value for key, value in self.get_params().items()
         }
         name = options.pop("tokenizer")
         shipped = f"{splitters.__name__}.{'whitespace' if name == 'char' else name}"
-        vectorizer = {key: options.pop(key) for key in VectorizerConfig.model_fields}
+        vectorizer = {key: options.pop(key) for key in VectorizerConfig.model_fields if key in options}
         options |= {"target": shipped if shipped in splitters.SHIPPED else name, "characters": name == "char"}
         try:
-            return View(tokenizer=TokenizerConfig(**options), vectorizer=VectorizerConfig(**vectorizer))
+            return NgramView(tokenizer=TokenizerConfig(**options), vectorizer=VectorizerConfig(**vectorizer))
         except ValidationError as error:
             raise ValueError(explain(error)) from None

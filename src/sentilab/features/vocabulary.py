@@ -1,13 +1,11 @@
 """N-grams as integers: a trie with one sorted array of keys for each length."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+from sentilab.arrays import Integers
 
 
 @dataclass(frozen=True)
@@ -81,13 +79,3 @@ class Vocabulary:
             new_places[level][prefixes] * len(tokens) + new_token[last] for level, (prefixes, last) in enumerate(pairs)
         )
         return Vocabulary(tokens, keys, np.flatnonzero(is_column[needed]), self.joiner)
-
-
-def column_names(vocabularies: Sequence[Vocabulary], columns: Integers) -> list[str]:
-    """The tokens of columns that count on through all views."""
-    names, start = np.empty(len(columns), object), 0
-    for vocabulary in vocabularies:
-        inside = (columns >= start) & (columns < start + len(vocabulary))
-        names[inside] = vocabulary.names(columns[inside] - start)
-        start += len(vocabulary)
-    return list(names)

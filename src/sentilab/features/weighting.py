@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from sentilab.arrays import Floats, Integers
 from sentilab.config.features import VectorizerConfig
-from sentilab.errors import SentilabError
+from sentilab.features.base import NoFeatures
 from sentilab.features.sequences import runs_of_rows
-from sentilab.features.vocabulary import Integers, Vocabulary
-
-Floats = NDArray[np.float64]
+from sentilab.features.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -21,16 +20,26 @@ class Selection:
 
     columns: Integers
     idf: Floats | None
+    unique: Integers
+    """The chosen columns that only one distinct text holds."""
 
 
-def select(counts: sparse.csr_array, vocabulary: Vocabulary, config: VectorizerConfig) -> Selection:
-    """Choose as scikit-learn's vectorizers do, except that ties at `max_features` go to the earlier token."""
+def select(
+    counts: sparse.csr_array, vocabulary: Vocabulary, config: VectorizerConfig, copies: Integers | None = None
+) -> Selection:
+    """Choose as scikit-learn's vectorizers do, except that ties at `max_features` go to the earlier token.
+
+    `copies` are the rows that repeat an earlier one's text.
+    """
     n_texts = counts.shape[0]
     texts = texts_holding(counts)
+    distinct = texts - texts_holding(counts[copies]) if copies is not None and len(copies) else texts
     least, most = (limit if isinstance(limit, int) else limit * n_texts for limit in (config.min_df, config.max_df))
-    columns = np.flatnonzero((texts >= max(least, 1)) & (texts <= most))
+    columns = np.flatnonzero(
+        (is_common := (texts if config.count_copies else distinct) >= max(least, 1)) & (texts <= most)
+    )
     if not len(columns):
-        raise SentilabError(_why_empty(config, n_texts, too_common=bool((texts >= max(least, 1)).any())))
+        raise NoFeatures(_why_empty(config, n_texts, too_common=bool(is_common.any())))
     if config.max_features and len(columns) > config.max_features:
         totals = (texts if config.weighting == "binary" else counts.sum(axis=0))[columns]
         cut = np.partition(totals, -config.max_features)[-config.max_features]
@@ -39,7 +48,7 @@ def select(counts: sparse.csr_array, vocabulary: Vocabulary, config: VectorizerC
         first = sorted(range(len(tied)), key=names.__getitem__)[: config.max_features - len(above)]
         columns = np.sort(np.concatenate([above, tied[first]]))
     idf = inverse_frequency(texts[columns], n_texts) if config.weighting == "tfidf" else None
-    return Selection(columns, idf)
+    return Selection(columns, idf, columns[distinct[columns] < 2])
 
 
 def inverse_frequency(texts: NDArray[Any], n_texts: int) -> Floats:
@@ -50,7 +59,11 @@ def inverse_frequency(texts: NDArray[Any], n_texts: int) -> Floats:
 def weigh(counts: sparse.csr_array, config: VectorizerConfig, idf: Floats | None) -> sparse.csr_array:
     if idf is not None:
         return rescale(counts, idf, unit_rows=True, sublinear=config.sublinear_tf)
-    return with_values(counts, np.ones(counts.nnz) if config.weighting == "binary" else counts.data.astype(np.float64))
+    if config.weighting == "binary":
+        return with_values(counts, np.ones(counts.nnz))
+    return with_values(
+        counts, np.log(counts.data) + 1 if config.weighting == "log_count" else counts.data.astype(float)
+    )
 
 
 def rescale(matrix: sparse.csr_array, scale: Floats, *, unit_rows: bool, sublinear: bool = False) -> sparse.csr_array:
@@ -73,6 +86,11 @@ def rescale(matrix: sparse.csr_array, scale: Floats, *, unit_rows: bool, subline
 def with_values(matrix: sparse.csr_array, values: Floats) -> sparse.csr_array:
     """The same pattern of entries, not copied, with other values."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def presence_flags(matrix: sparse.csr_array) -> sparse.csr_array:
+    """For a matrix that stores positive values only."""
+    return matrix if (matrix.data == 1).all() else with_values(matrix, np.ones(matrix.nnz))
 
 
 def texts_holding(matrix: sparse.csr_array) -> Integers:

@@ -22,4 +22,6 @@ class Metric:
     """1 where a higher score is better, -1 where a lower one is."""
     is_share: bool = True
     """Whether tables show it in percent."""
+    decision: str = "likeliest"
+    """The rule in `models.decisions` that serves it best."""
     suits: Callable[["Target"], bool] = lambda target: True

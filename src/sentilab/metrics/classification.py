@@ -47,12 +47,18 @@ def _mcc(sample: Sample) -> Floats:
 
 METRICS = (
     Metric("accuracy", "accuracy", lambda sample: sample.mean(sample.predictions.is_right)),
-    Metric("balanced_accuracy", "balanced accuracy", _balanced_accuracy, suits=lambda target: target.exclusive),
+    Metric(
+        "balanced_accuracy",
+        "balanced accuracy",
+        _balanced_accuracy,
+        decision="balanced",
+        suits=lambda target: target.exclusive,
+    ),
     Metric("precision_macro", "macro precision", _macro("precision")),
-    Metric("recall_macro", "macro recall", _macro("recall")),
-    Metric("f1_macro", "macro F1", _macro("f1")),
+    Metric("recall_macro", "macro recall", _macro("recall"), decision="balanced"),
+    Metric("f1_macro", "macro F1", _macro("f1"), decision="macro_f1"),
     Metric("precision_micro", "micro precision", _micro("precision"), suits=lambda target: not target.exclusive),
     Metric("recall_micro", "micro recall", _micro("recall"), suits=lambda target: not target.exclusive),
-    Metric("f1_micro", "micro F1", _micro("f1")),
+    Metric("f1_micro", "micro F1", _micro("f1"), decision="micro_f1"),
     Metric("mcc", "Matthews correlation", _mcc, is_share=False, suits=lambda target: target.exclusive),
 )

@@ -30,6 +30,6 @@ def _qwk(sample: Sample) -> Floats:
 
 
 METRICS = (
-    Metric("mae", "mean absolute error", _mae, direction=-1, is_share=False, suits=_is_ordered),
-    Metric("qwk", "quadratic weighted kappa", _qwk, is_share=False, suits=_is_ordered),
+    Metric("mae", "mean absolute error", _mae, direction=-1, is_share=False, decision="median", suits=_is_ordered),
+    Metric("qwk", "quadratic weighted kappa", _qwk, is_share=False, decision="kappa", suits=_is_ordered),
 )

@@ -1,1 +1,1 @@
-"""scikit-learn estimators that scikit-learn lacks, and the plain data that fitting them gives."""
+"""Learners: each fits a fold and gives a predictor."""

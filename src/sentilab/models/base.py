@@ -1,105 +1,80 @@
-"""What makes a recipe for a linear model into a scikit-learn classifier."""
+"""The interface of a learner."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.base import BaseEstimator
 
-from sentilab.models.fitted import Floats, LinearModel, Link
-from sentilab.models.training import Training
+from sentilab.arrays import Floats
+from sentilab.errors import Unsuited
+from sentilab.features.base import Kind
+from sentilab.features.fold import Fold
+from sentilab.predictors.base import Link, Predictor
+from sentilab.predictors.constant import Constant
+from sentilab.predictors.partial import Partial, narrowed
+from sentilab.predictors.per_label import PerLabel, one_label
+from sentilab.targets import Labels, Target
 
 ClassWeight = dict[Any, float] | str | None
+_KINDS = {"counts": "n-gram counts", "dense": "dense signed features", "texts": "raw texts"}
 
 
-class LinearClassifier(ClassifierMixin, BaseEstimator):
-    """Subclasses write `learn`. Runs call it directly, so that models fitted on one fold share its sums."""
+@dataclass(frozen=True)
+class HeldOut:
+    """Probabilities of training rows, each from a model that was fitted without it."""
+
+    truth: Labels
+    probabilities: Floats
+
+
+class Learner(BaseEstimator):
+    """Subclasses write `learn`, and callers use `fit_fold`."""
 
     link: ClassVar[Link] = None
-    needs_counts: ClassVar[bool] = False
-    """Whether negative features make no sense to it."""
+    """That of its predictors."""
+    takes: ClassVar[tuple[Kind, ...]] = ("counts", "dense")
+    takes_several_labels: ClassVar[bool] = False
     cost: ClassVar[int] = 4
     """How slow a fit is, roughly, where Naive Bayes is 1."""
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
 
-    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
+    def learn(self, fold: Fold) -> Predictor:
+        """Where classes are exclusive, the fold has rows of each, and there are two or more."""
         raise NotImplementedError
 
     def check(self) -> None:
         """Raise ValueError if the parameters are not valid."""
         self._validate_params()
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self.check()
-        X, y = validate_data(self, X, y, accept_sparse="csr", accept_large_sparse=False, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError(f"{type(self).__name__} needs two classes or more, but the data has one class.")
-        self.model_ = self.learn(
-            Training({"main": self._stored(X)}, labels, np.arange(len(labels))), list(self.classes_)
-        )
-        return self
+    def views_used(self, kinds: Mapping[str, Kind], target: Target) -> list[str]:
+        """Which of a run's views it reads. Raises Unsuited if it cannot work on them."""
+        for kind in set(kinds.values()) - set(self.takes):
+            raise Unsuited(f"it takes {' or '.join(map(_KINDS.__getitem__, self.takes))}, and not {_KINDS[kind]}")
+        return list(kinds)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        matrices = self._matrices(X)
-        return np.asarray(self.classes_[self.model_.scores(matrices).argmax(axis=1)])
-
-    def decision_function(self, X: ArrayLike) -> Floats:
-        matrices = self._matrices(X)
-        scores = self.model_.scores(matrices)
-        if scores.shape[1] > 2:
-            return scores
-        return np.nan_to_num(scores[:, 1] - scores[:, 0]) if self.link == "softmax" else scores[:, 1]
-
-    @available_if(lambda self: self.link is not None)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        matrices = self._matrices(X)
-        return self.model_.predict(matrices)[1]
-
-    @property
-    def coef_(self) -> Floats:
-        return self.model_.members[0].weights.T
-
-    @property
-    def intercept_(self) -> Floats:
-        return self.model_.members[0].bias
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.positive_only = tags.classifier_tags.poor_score = self.needs_counts
-        return tags
-
-    def _matrices(self, X: ArrayLike) -> list[sparse.csr_array]:
-        check_is_fitted(self, "model_")
-        return [self._stored(validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False))]
-
-    def _stored(self, X: Any) -> sparse.csr_array:
-        """With no stored zeros or repeated entries, an entry means that its feature is present."""
-        if self.needs_counts:
-            check_non_negative(X, type(self).__name__)
-        matrix = sparse.csr_array(X)
-        if self.needs_counts and not (matrix.data.all() and matrix.has_canonical_format):
-            matrix = matrix.copy()
-            matrix.sum_duplicates()
-            matrix.eliminate_zeros()
-        return matrix
+    def fit_fold(self, fold: Fold) -> Predictor:
+        """Fit rows that may lack classes, or have several labels each."""
+        if not fold.target.exclusive:
+            if self.takes_several_labels:
+                return self.learn(fold)
+            return PerLabel(tuple(self.fit_fold(one_label(fold, label)) for label in fold.positive_classes))
+        present = np.flatnonzero(fold.class_sizes)
+        if len(present) == len(fold.class_sizes):
+            return self.learn(fold)
+        if len(present) == 1:
+            return _only_class(fold, self.link)
+        return Partial(self.learn(narrowed(fold, present)), present, len(fold.class_sizes))
 
 
-def class_weights(class_weight: ClassWeight, training: Training, classes: Sequence[Any]) -> Floats:
-    if class_weight is None:
-        return np.ones(len(classes))
-    names = np.array(classes, object)
-    return np.asarray(compute_class_weight(class_weight, classes=names, y=names[training.labels]))
+def _only_class(fold: Fold, link: Link) -> Predictor:
+    odds = np.log(len(fold.rows) + 1) / 2 if link else 1.0
+    return Constant(np.where(fold.class_sizes > 0, odds, -odds), link and "softmax")
 
 
-def positive_classes(n_classes: int) -> range:
-    """Those that get a column of weights, one against the rest."""
-    return range(1, 2) if n_classes == 2 else range(n_classes)
+def class_weights(class_weight: ClassWeight, fold: Fold) -> Floats:
+    """`balanced`, or by the classes' names."""
+    if class_weight == "balanced":
+        return np.asarray(len(fold.rows) / len(fold.class_sizes) / fold.class_sizes)
+    return np.array([(class_weight or {}).get(name, 1.0) for name in fold.target.classes])  # type: ignore[union-attr]

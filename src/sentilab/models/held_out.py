@@ -1,84 +1,100 @@
 """Cross-validation within a model's own training rows, and the weights that are learned from it."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
-from sentilab.features.weighting import texts_holding
-from sentilab.models.fitted import Combiner, Floats, LinearModel
-from sentilab.models.training import Integers, Training
-from sentilab.splitting.stratified import deal
+from sentilab.arrays import Floats
+from sentilab.features.base import NoFeatures
+from sentilab.features.fold import Fold
+from sentilab.models.base import Learner
+from sentilab.targets import Labels
 
-Learner = Callable[[Training, Sequence[Any]], LinearModel]
-Folds = list[tuple[Integers, Integers]]
-
-# Holding out this many rows settles a handful of weights, so large data needs only some of the folds.
-_ENOUGH_ROWS = 8000
+Member = tuple[Learner, Sequence[str]]
+"""A learner and the views that it reads."""
 _LEAST_WEIGHT = 0.01
+# Each of several labels gets its own threshold, and so needs its own rows.
+_ROWS_A_LABEL = 200
 
 
-def inner_folds(training: Training, count: int, seed: int) -> Folds:
-    """The rows to fit and to hold out. Tiny data may give no fold."""
-    hands = deal(training.labels, training.groups, [1 / count] * count, [seed])
-    needed = min(count, math.ceil(count * _ENOUGH_ROWS / len(hands)))
-    folds = ((np.flatnonzero(hands != hand), np.flatnonzero(hands == hand)) for hand in range(needed))
-    return [(fit, held) for fit, held in folds if len(held) and len(np.unique(training.labels[fit])) > 1]
+@dataclass(frozen=True)
+class Combination:
+    weights: Floats
+    bias: Floats
+
+    def __call__(self, scores: Floats) -> Floats:
+        return np.asarray(np.tensordot(self.weights, scores, 1) + self.bias)
 
 
-def held_labels(training: Training, folds: Folds) -> Integers:
-    return np.concatenate([training.labels[held] for _, held in folds])
+def held_scores(members: Sequence[Member], fold: Fold, count: int, enough: int) -> tuple[Floats, Labels]:
+    """Members by held rows by classes, and those rows' labels. Of `count` inner splits, only as many are fitted as
+    hold out `enough` rows. Tiny data may give no row.
+    """
+    enough = enough if fold.target.exclusive else max(enough, _ROWS_A_LABEL * len(fold.class_sizes))
+    scores, truth = [np.empty((len(members), 0, len(fold.class_sizes)))], [fold.labels[:0]]
+    for fit, held in fold.inner_splits(count)[: math.ceil(count * enough / len(fold.rows))]:
+        if fold.target.exclusive:
+            # The final model knows every class, so a row of one that these rows lack says nothing about it.
+            known = fold.target.sizes(fold.labels[fit]) > 0
+            held = held[known[fold.labels[held]] & (known.sum() > 1)]
+        if not len(held):
+            continue
+        try:
+            scores.append(_scores(members, fold, fit, fold.rows[held]))
+        except NoFeatures:
+            continue
+        truth.append(fold.labels[held])
+    return np.concatenate(scores, axis=1), np.concatenate(truth)
 
 
-def held_scores(learners: Sequence[Learner], training: Training, folds: Folds) -> list[Floats]:
-    """For each learner, its scores for the held rows of all folds."""
-    by_fold = [_fold_scores(learners, training, fit, held) for fit, held in folds]
-    return [np.concatenate(scores) for scores in zip(*by_fold, strict=True)]
+def _scores(members: Sequence[Member], fold: Fold, fit: Labels, held_rows: Labels) -> Floats:
+    scores, last_views = [], None
+    for learner, views in members:
+        # Neighbours on the same views share them. Others let them go, so that memory holds one at a time.
+        if views != last_views:
+            inner, last_views = fold.only(views).subset(fit), views
+            inputs = inner.inputs(held_rows)
+        scores.append(learner.fit_fold(inner).scores(inputs))
+    return np.array(scores)
 
 
-def _fold_scores(learners: Sequence[Learner], whole: Training, fit: Integers, held: Integers) -> list[Floats]:
-    rows: sparse.csr_array = whole.matrix[fit]
-    # The outer rows chose the columns. Applying their cut again keeps out n-grams that only the held rows vouch for.
-    texts = texts_holding(rows)
-    columns = np.flatnonzero(texts >= min(whole.totals(presence=True).sum(axis=1).min(), texts.max()))
-    rows = rows[:, columns]
-    present, labels = np.unique(whole.labels[fit], return_inverse=True)
-    inner, held_rows = Training({"inner": rows}, labels, whole.groups[fit]), whole.matrix[held][:, columns]
-    all_scores = []
-    for learn in learners:
-        own = learn(inner, list(present)).scores([held_rows])
-        # A class that these rows lack scores as low as any.
-        scores = own.min(axis=1, keepdims=True).repeat(len(whole.class_sizes), axis=1)
-        scores[:, present] = own
-        all_scores.append(scores)
-    return all_scores
+def fit_combination(scores: Floats, truth: Labels, fold: Fold, shrinkage: float, *, biased: bool = True) -> Combination:
+    """Minimises the log loss, with weights that are not negative and that `shrinkage` draws toward each other.
 
+    The bias is a constant, plus a multiple of each class's log share, plus a small term of the class's own. A class
+    with few held rows so gets the bias of classes of its size.
+    """
+    target, (n_members, n_rows, n_classes) = fold.target, scores.shape
+    if not n_rows:
+        return Combination(np.ones(n_members), np.zeros(n_classes))
+    centres = scores.mean(axis=2, keepdims=True) if target.exclusive else scores.mean(axis=(1, 2), keepdims=True)
+    scaled = scores - centres
+    spreads = np.sqrt(np.maximum(scaled.var(axis=1).mean(axis=1), 0)) if biased else scaled.std(axis=(1, 2))
+    varies = spreads > 1e-9
+    scaled *= np.divide(1, spreads, where=varies, out=np.zeros(n_members))[:, None, None]
+    scaled = scaled.reshape(n_members, -1)
+    shares = np.log(fold.class_sizes + 0.5)
+    basis = np.array([np.full(n_classes, 3.0), shares - shares.mean()]) * biased
+    rows, classes = target.entries(truth)
+    at_truth, sizes = scaled[:, rows * n_classes + classes].sum(axis=1), target.sizes(truth)
 
-def fit_combiner(scores: Floats, truth: Integers, shrinkage: float) -> Combiner:
-    """`scores` is members by rows by classes. Minimises the summed log loss plus the penalties."""
-    n_members, _, n_classes = scores.shape
-    means = scores.mean(axis=1, keepdims=True)
-    centred = scores - means
-    centred -= centred.mean(axis=2, keepdims=True)
-    spreads = np.sqrt((centred**2).mean(axis=(1, 2))) + 1e-12
-    centred /= spreads[:, None, None]
-    targets = np.eye(n_classes)[truth]
+    def bias_of(parameters: Floats) -> Floats:
+        return np.asarray(parameters[n_members : n_members + 2] @ basis + parameters[n_members + 2 :] * biased)
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights, bias = parameters[:n_members], parameters[n_members:]
-        log_probabilities = log_softmax(np.tensordot(weights, centred, 1) + bias, axis=1)
-        errors, apart = np.exp(log_probabilities) - targets, weights - weights.mean()
-        value = -(targets * log_probabilities).sum() + shrinkage * apart @ apart + parameters @ parameters / 2
-        slopes = np.concatenate([np.tensordot(centred, errors, 2) + 2 * shrinkage * apart, errors.sum(axis=0)])
-        return float(value), slopes + parameters
+        weights, bias = parameters[:n_members], bias_of(parameters)
+        normaliser, probabilities = target.normalise((weights @ scaled).reshape(n_rows, n_classes) + bias)
+        apart, errors = weights - weights.mean(), probabilities.sum(axis=0) - sizes
+        value = normaliser - weights @ at_truth - bias @ sizes + shrinkage * apart @ apart + parameters @ parameters / 2
+        slopes = [scaled @ probabilities.ravel() - at_truth + 2 * shrinkage * apart, basis @ errors, errors * biased]
+        return float(value), np.concatenate(slopes) + parameters
 
-    start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(n_classes)])
-    bounds = [(0, None)] * n_members + [(None, None)] * n_classes
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(2 + n_classes)])
+    bounds = [(0, None)] * n_members + [(None, None)] * (2 + n_classes)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}).x
     weights = best[:n_members] if best[:n_members].any() else np.full(n_members, _LEAST_WEIGHT)
-    weights = np.where(spreads > 1e-9, weights / spreads, _LEAST_WEIGHT)
-    return Combiner(weights, best[n_members:] - weights @ means[:, 0])
+    weights = np.divide(weights, spreads, where=varies, out=np.full(n_members, _LEAST_WEIGHT))
+    return Combination(weights, bias_of(best) - (0 if target.exclusive else weights @ centres.ravel()))

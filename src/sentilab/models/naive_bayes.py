@@ -4,23 +4,26 @@ There, a word never seen with a class rules that class out, and where all are ru
 scikit-learn's estimators give NaN instead; for any positive alpha these agree with them.
 """
 
-from collections.abc import Sequence
 from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from sentilab.models.base import ClassWeight, LinearClassifier, class_weights
-from sentilab.models.fitted import Floats, LinearModel, Link, Member
-from sentilab.models.training import Training
+from sentilab.arrays import Floats
+from sentilab.features.fold import Fold
+from sentilab.models.base import ClassWeight, class_weights
+from sentilab.models.classifier import Classifier
+from sentilab.predictors.base import Link
+from sentilab.predictors.constant import Constant
+from sentilab.predictors.linear import Linear
 
 _TINY = np.finfo(np.float64).tiny
 
 
-class NaiveBayes(LinearClassifier):
+class NaiveBayes(Classifier):
     link: ClassVar[Link] = "softmax"
-    needs_counts = True
+    takes = ("counts",)
     cost = 1
     presence: ClassVar[bool] = False
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -34,16 +37,27 @@ class NaiveBayes(LinearClassifier):
         self.fit_prior = fit_prior
         self.class_weight = class_weight
 
-    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
-        totals, sizes = training.totals(self.presence), training.class_sizes.astype(np.float64)
+    def learn(self, fold: Fold) -> Linear:
+        totals, sizes = fold.totals(self.presence), fold.class_sizes.astype(np.float64)
         if self.class_weight is not None:
-            weights = class_weights(self.class_weight, training, classes)
+            weights = class_weights(self.class_weight, fold)
             totals, sizes = totals * weights, sizes * weights
         with np.errstate(divide="ignore"):
             prior = self._log_prior(sizes if self.fit_prior else np.ones(len(sizes)))
             weights, bias = self._weights(totals, sizes, prior)
-        member = Member(training.view_numbers, np.ascontiguousarray(weights), bias, self.presence)
-        return LinearModel((member,), self.link, fallback=prior if self.alpha == 0 else None)
+        fallback = prior if self.alpha == 0 else None
+        return Linear(
+            tuple(fold.sources), np.ascontiguousarray(weights), bias, self.link, self.presence, fallback=fallback
+        )
+
+    def token_probabilities(self, fold: Fold, rank_by: str) -> Floats:
+        """Features by classes, smoothed."""
+        sizes = fold.class_sizes.astype(np.float64)
+        given_class = self.word_given_class(fold.totals(self.presence), sizes)
+        if rank_by == "p_word_given_class":
+            return given_class
+        joint = given_class * sizes
+        return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
     def word_given_class(self, totals: Floats, sizes: Floats) -> Floats:
         """P(word | class), smoothed."""
@@ -96,16 +110,14 @@ class ComplementNB(NaiveBayes):
         return np.where(totals + self.alpha > 0, weights, -np.inf), np.zeros(len(sizes))
 
 
-class Majority(LinearClassifier):
+class Majority(Classifier):
     """Always the largest class, with the class shares as probabilities: the score to beat."""
 
     link: ClassVar[Link] = "softmax"
     cost = 1
 
-    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
-        weights = np.zeros((training.matrix.shape[1], len(classes)))
-        bias = np.log(training.class_sizes / len(training.labels))
-        return LinearModel((Member(training.view_numbers, weights, bias),), self.link)
+    def learn(self, fold: Fold) -> Constant:
+        return Constant(np.log(fold.class_sizes / len(fold.rows)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

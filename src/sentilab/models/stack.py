@@ -1,71 +1,103 @@
-"""Linear models over several views, weighted by how they do on held-out training rows."""
+"""Learners that weigh other learners by how they do on held-out training rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from numbers import Real
+from contextlib import suppress
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import Interval
 
-from sentilab.errors import SentilabError
-from sentilab.models.base import LinearClassifier
-from sentilab.models.fitted import Combiner, LinearModel, Link
-from sentilab.models.held_out import fit_combiner, held_labels, held_scores, inner_folds
-from sentilab.models.training import Training
+from sentilab.errors import SentilabError, Unsuited
+from sentilab.features.base import Kind
+from sentilab.features.fold import Fold
+from sentilab.models.base import HeldOut, Learner
+from sentilab.models.classifier import Classifier
+from sentilab.models.held_out import Member, fit_combination, held_scores
+from sentilab.predictors.base import Link, Predictor
+from sentilab.predictors.stacked import Stacked
+from sentilab.targets import Target
 
 _INNER_FOLDS = 5
 
-Members = Mapping[str, Sequence[LinearClassifier]]
 
+class Stack(Classifier):
+    """`members` maps each view's name to the models that are fitted on it, or lists models for all views.
 
-class Stack(LinearClassifier):
-    """`members` maps each view's name to the shipped models that are fitted on it.
-
-    Their scores are summed with one weight each, learned by inner cross-validation of the training rows: the
-    weights are not negative, and `shrinkage` draws them toward each other, which matters on small data.
+    Their scores are summed with one weight each, learned on about `held_rows` of the training rows. `shrinkage`
+    draws the weights toward each other, which matters on small data. A member that cannot serve is left out.
     """
 
     link: ClassVar[Link] = "softmax"
-    needs_counts = True
+    takes_several_labels = True
     cost = 16
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "members": [dict],
+        "members": [dict, list],
         "shrinkage": [Interval(Real, 0, None, closed="left")],
-        "random_state": ["random_state"],
+        "held_rows": [Interval(Integral, 1, None, closed="left")],
     }
 
-    def __init__(self, members: Members, *, shrinkage: float = 5.0, random_state: int = 0) -> None:
+    def __init__(
+        self,
+        members: Mapping[str, Sequence[Learner]] | Sequence[Learner],
+        *,
+        shrinkage: float = 5.0,
+        held_rows: int = 8000,
+    ) -> None:
         self.members = members
         self.shrinkage = shrinkage
-        self.random_state = random_state
+        self.held_rows = held_rows
 
     def check(self) -> None:
         super().check()
-        for view, models in self.members.items():
+        for models in self.members.values() if isinstance(self.members, Mapping) else [self.members]:
             for model in models if isinstance(models, list | tuple) and models else [None]:
-                if (
-                    not isinstance(model, LinearClassifier)
-                    or isinstance(model, Stack)
-                    or getattr(model, "alpha", 1) == 0
-                ):
-                    raise ValueError(f"model.members.{view} must list shipped single models, with alpha above 0.")
+                if not isinstance(model, Learner) or getattr(model, "alpha", 1) == 0:
+                    raise ValueError("Models that are weighed or calibrated must be classifiers, with alpha above 0.")
                 model.check()
 
-    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
-        if not self.members or not self.members.keys() <= training.views.keys():
-            raise SentilabError(f"model.members must name some of the views: {', '.join(training.views)}.")
-        folds = inner_folds(training, _INNER_FOLDS, self.random_state)
-        members, scores = [], []
-        for name, models in self.members.items():
-            matrix, view = training.views[name], list(training.views).index(name)
-            whole = Training({name: matrix}, training.labels, training.groups)
-            members += [replace(model.learn(whole, classes).members[0], views=(view,)) for model in models]
-            scores += held_scores([model.learn for model in models], whole, folds)
-        if not folds:
-            return LinearModel(tuple(members), self.link, Combiner(np.ones(len(members)), np.zeros(len(classes))))
-        combiner = fit_combiner(np.array(scores), held_labels(training, folds), self.shrinkage)
-        used = np.flatnonzero(combiner.weights)
-        return LinearModel(
-            tuple(members[m] for m in used), self.link, replace(combiner, weights=combiner.weights[used])
-        )
+    def views_used(self, kinds: Mapping[str, Kind], target: Target) -> list[str]:
+        used = {view for _, views in self._serving(kinds, target) for view in views}
+        return [view for view in kinds if view in used]
+
+    def learn(self, fold: Fold) -> Predictor:
+        return self.cross_fit(fold)[0]
+
+    def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:
+        members = self._serving({name: source.gives for name, source in fold.sources.items()}, fold.target)
+        scores, truth = held_scores(members, fold, _INNER_FOLDS, self.held_rows)
+        combination = fit_combination(scores, truth, fold, self.shrinkage, biased=self._is_biased(fold.target))
+        held = HeldOut(truth, fold.target.normalise(combination(scores))[1])
+        del scores
+        used = np.flatnonzero(combination.weights)
+        fitted = tuple(members[m][0].fit_fold(fold.only(members[m][1])) for m in used)
+        link: Link = "softmax" if fold.target.exclusive else "logistic"
+        return Stacked(fitted, combination.weights[used], combination.bias, link), held
+
+    def _is_biased(self, target: Target) -> bool:
+        return True
+
+    def _serving(self, kinds: Mapping[str, Kind], target: Target) -> list[Member]:
+        if not isinstance(self.members, Mapping):
+            offers = [(model, [view for view in kinds if kinds[view] in model.takes]) for model in self.members]
+        elif self.members.keys() <= kinds.keys():
+            offers = [(model, [view]) for view, models in self.members.items() for model in models]
+        else:
+            raise SentilabError(f"model.members must name some of the views: {', '.join(kinds)}.")
+        serving: list[Member] = []
+        for model, views in offers:
+            with suppress(Unsuited):
+                serving.append((model, model.views_used({view: kinds[view] for view in views or kinds}, target)))
+        if not serving:
+            raise Unsuited("none of its models can take these features")
+        return serving
+
+
+class Calibrated(Stack):
+    """Temperature scaling (Guo et al., 2017): one factor and no offset, so no label changes.
+
+    Each of several labels has a bias too, as in Platt's scaling.
+    """
+
+    def _is_biased(self, target: Target) -> bool:
+        return not target.exclusive

@@ -1,42 +1,49 @@
 """A classifier on disk: model.json and arrays.npz, with no pickle. docs/models.md describes the format."""
 
-import hashlib
 import json
-import warnings
 import zipfile
-from collections.abc import Mapping
-from importlib.metadata import version
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from sentilab import __version__
-from sentilab.config.features import View
+from sentilab.config.views import View
 from sentilab.errors import SentilabError
-from sentilab.features import splitters
-from sentilab.features.tokenizer import Tokenizer
-from sentilab.features.views import FittedView
-from sentilab.features.vocabulary import Vocabulary
-from sentilab.models.fitted import Combiner, ForeignModel, LinearModel, Member, Model
+from sentilab.features.base import FittedView
+from sentilab.imports import import_object
+from sentilab.predictors.base import Predictor
 from sentilab.serving.classifier import TextClassifier
+from sentilab.serving.format_1 import migrated
+from sentilab.targets import load_target
 
-FORMAT = 1
-_DESCRIPTION, _ARRAYS, _ESTIMATOR = "model.json", "arrays.npz", "estimator.skops"
-_PROBE_TEXT = "I don't think it's extraordinarily well-made: 7/10, café (2024)... Not bad!"
+FORMAT = 2
+_DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"
+Base = TypeVar("Base")
 
 
 def save_classifier(classifier: TextClassifier, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    arrays: dict[str, Any] = {}
+    encoder = _Encoder(folder)
     description = {
         "format": FORMAT,
         "written_by": f"sentilab {__version__}",
-        "classes": classifier.classes,
-        "views": [_describe_view(view, f"view{n}.", arrays) for n, view in enumerate(classifier.views)],
-        "model": _describe_model(classifier.model, folder, arrays),
+        "target": classifier.target.describe(),
+        "text_columns": classifier.text_columns,
+        "views": [
+            {
+                "kind": _path_of(each.view),
+                "view": each.view.model_dump(by_alias=True),
+                **encoder.encode(each.describe()),
+            }
+            for each in classifier.views.values()
+        ],
+        "model": encoder.encode(classifier.model),
     }
-    np.savez(folder / _ARRAYS, **{name: array for name, array in arrays.items() if array is not None})
+    np.savez(folder / _ARRAYS, **encoder.arrays)
     (folder / _DESCRIPTION).write_text(json.dumps(description, ensure_ascii=False), encoding="utf-8")
 
 
@@ -45,6 +52,14 @@ def load_classifier(folder: Path, *, trust: bool = False) -> TextClassifier:
     found = next((path for path in (folder, folder / "data" / "classifier") if (path / _DESCRIPTION).is_file()), None)
     if found is None:
         raise SentilabError(f"{folder} holds no sentilab model. A run saves one unless tracking.save_model=false.")
+
+    def require_trust(code: str) -> None:
+        if not trust:
+            raise SentilabError(
+                f"This model runs code that sentilab does not ship: {code}. "
+                "If you trust it, add --trust (in Python, trust=True)."
+            )
+
     try:
         description = json.loads((found / _DESCRIPTION).read_text(encoding="utf-8"))
         if description["format"] > FORMAT:
@@ -54,117 +69,117 @@ def load_classifier(folder: Path, *, trust: bool = False) -> TextClassifier:
             )
         with np.load(found / _ARRAYS, allow_pickle=False) as archive:
             arrays = dict(archive)
-        views = tuple(_load_view(view, f"view{n}.", arrays, trust) for n, view in enumerate(description["views"]))
-        classes = tuple(description["classes"])
-        return TextClassifier(classes, views, _load_model(description["model"], found, arrays, len(classes), trust))
+        if description["format"] == 1:
+            description = migrated(description, arrays)
+        decoder = _Decoder(found, arrays, require_trust)
+        views = [decoder.view(each) for each in description["views"]]
+        return TextClassifier(
+            load_target(description["target"]),
+            {each.view.name: each for each in views},
+            decoder.decode(description["model"]),
+            tuple(description["text_columns"]),
+        )
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise SentilabError(
             f"The model in {folder} is damaged ({error!r}). Run it again with tracking.rerun=true."
         ) from error
 
 
-def _describe_view(fitted: FittedView, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
-    vocabulary, tokenizer = fitted.vocabulary, fitted.tokenizer.config
-    arrays |= {f"{prefix}keys{n}": _narrowest(keys) for n, keys in enumerate(vocabulary.keys)}
-    arrays |= {f"{prefix}is_column": vocabulary.column_of_node >= 0, f"{prefix}idf": fitted.idf}
-    uses_nltk = tokenizer.stem or fitted.tokenizer.splitter in (splitters.treebank, splitters.tweet)
-    return {
-        "view": fitted.view.model_copy(update={"tokenizer": tokenizer}).model_dump(by_alias=True),
-        "nltk": version("nltk") if uses_nltk else None,
-        "probe": _probe(fitted),
-        "joiner": vocabulary.joiner,
-        "tokens": vocabulary.tokens,
-    }
+@dataclass
+class _Encoder:
+    """Whatever JSON cannot hold becomes an object with one key that starts with @."""
 
+    folder: Path
+    arrays: dict[str, Any] = field(default_factory=dict)
 
-def _load_view(description: Mapping[str, Any], prefix: str, arrays: Mapping[str, Any], trust: bool) -> FittedView:
-    view = View.model_validate(description["view"])
-    if view.tokenizer.target not in splitters.SHIPPED:
-        _require_trust(trust, view.tokenizer.target)
-    if isinstance(view.tokenizer.stop_words, str):
-        raise ValueError("the stop list must be stored in the model")
-    if description["nltk"] not in (None, description["nltk"] and version("nltk")):
-        warnings.warn(
-            f"This model's tokens were made with NLTK {description['nltk']}, and {version('nltk')} may split or "
-            "stem a few words differently.",
-            stacklevel=2,
-        )
-    keys = tuple(arrays[f"{prefix}keys{n}"].astype(np.int64) for n in range(view.vectorizer.ngram_range[1]))
-    vocabulary = Vocabulary(
-        description["tokens"], keys, np.flatnonzero(arrays[f"{prefix}is_column"]), description["joiner"]
-    )
-    fitted = FittedView(view, Tokenizer(view.tokenizer), vocabulary, arrays.get(f"{prefix}idf"))
-    if description.get("probe") != _probe(fitted):
-        raise SentilabError(
-            f"{view.tokenizer.target} no longer splits texts as it did when this model was fitted. "
-            "Restore it, or fit the model again."
-        )
-    return fitted
-
-
-def _probe(fitted: FittedView) -> str | None:
-    """A hash of what a user's tokenizer makes of a sample text. Unlike one of its source, it ignores harmless edits."""
-    if fitted.view.tokenizer.target in splitters.SHIPPED:
-        return None
-    tokens = fitted.vocabulary.tokens
-    sample = " ".join([_PROBE_TEXT, *tokens[:: max(1, len(tokens) // 500)]])
-    return hashlib.sha256(ascii(list(fitted.tokenizer.splitter(sample))).encode()).hexdigest()[:16]
-
-
-def _describe_model(model: Model, folder: Path, arrays: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(model, ForeignModel):
+    def encode(self, value: Any) -> Any:
+        match value:
+            case None | str() | int() | float() | list():
+                return value
+            case tuple():
+                return [self.encode(item) for item in value]
+            case dict():
+                return {key: self.encode(item) for key, item in value.items()}
+            case Predictor():
+                own = {each.name: getattr(value, each.name) for each in fields(value)}
+                return {"@predictor": {"kind": _path_of(value), **self.encode(own)}}
+            case sparse.csr_array():
+                return {"@sparse": self.encode((value.data, value.indices, value.indptr, value.shape))}
+            case np.ndarray():
+                name = f"array{len(self.arrays)}"
+                self.arrays[name] = _narrowest(value)
+                return {"@array": [name, value.dtype.name]}
         import skops.io
 
-        skops.io.dump(model.estimator, folder / _ESTIMATOR)
-        return {"kind": "skops", "scikit-learn": version("scikit-learn")}
-    for n, member in enumerate(model.members):
-        arrays |= {f"member{n}.{name}": getattr(member, name) for name in ("weights", "bias", "norm_weights")}
-    if model.combiner is not None:
-        arrays |= {"combiner.weights": model.combiner.weights, "combiner.bias": model.combiner.bias}
-    arrays["fallback"] = model.fallback
-    return {
-        "kind": "linear",
-        "members": [{"views": member.views, "presence": member.presence} for member in model.members],
-        "link": model.link,
-        "calibrator": None if model.calibrator is None else {"kind": "temperature", "factor": model.calibrator},
-    }
+        name = f"estimator{len(list(self.folder.glob('*.skops'))) or ''}.skops"
+        skops.io.dump(value, self.folder / name)
+        # skops writes some objects, such as a lambda or a class of the running script, that it can never load.
+        for code in skops.io.get_untrusted_types(file=self.folder / name):
+            if code.startswith("__main__.") or "<" in code:
+                raise SentilabError(f"{code} cannot be imported elsewhere: give it a name in a module")
+        return {"@skops": name}
 
 
-def _load_model(
-    description: Mapping[str, Any], folder: Path, arrays: Mapping[str, Any], n_classes: int, trust: bool
-) -> Model:
-    if description["kind"] == "skops":
+@dataclass(frozen=True)
+class _Decoder:
+    folder: Path
+    arrays: Mapping[str, Any]
+    require_trust: Callable[[str], None]
+
+    def view(self, description: Mapping[str, Any]) -> FittedView:
+        view = self._subclass(description["kind"], View).model_validate(description["view"])
+        own = {key: value if key == "tokens" else self.decode(value) for key, value in description.items()}
+        return import_object(view.featurizer).load(view, own, self.require_trust)  # type: ignore[no-any-return]
+
+    def decode(self, value: Any) -> Any:
+        match value:
+            case list():
+                return tuple(map(self.decode, value))
+            case {"@array": [name, dtype]}:
+                return self.arrays[name].astype(dtype, copy=False)
+            case {"@sparse": [data, indices, pointers, shape]}:
+                matrix = sparse.csr_array(self.decode([data, indices, pointers]), shape)
+                matrix.check_format(full_check=True)
+                return matrix
+            case {"@predictor": {"kind": kind, **own}}:
+                return self._subclass(kind, Predictor)(**self.decode(own))  # type: ignore[type-abstract]
+            case {"@skops": name}:
+                return self._estimator(self.folder / Path(name).name)
+            case dict():
+                return {key: self.decode(item) for key, item in value.items()}
+        return value
+
+    def _subclass(self, path: str, base: type[Base]) -> type[Base]:
+        if not path.startswith("sentilab."):
+            self.require_trust(path)
+        found = import_object(path)
+        if not issubclass(found, base):
+            raise TypeError(f"{path} is no {base.__name__}")
+        return found  # type: ignore[no-any-return]
+
+    def _estimator(self, file: Path) -> Any:
         import skops.io
 
-        unknown = skops.io.get_untrusted_types(file=folder / _ESTIMATOR)
-        if unknown:
-            _require_trust(trust, ", ".join(unknown))
+        if unknown := skops.io.get_untrusted_types(file=file):
+            self.require_trust(", ".join(unknown))
         try:
-            return ForeignModel(skops.io.load(folder / _ESTIMATOR, trusted=unknown), n_classes)
+            return skops.io.load(file, trusted=unknown)
         except (ImportError, AttributeError) as error:
             raise SentilabError(f"This model needs {', '.join(unknown)} to be importable: {error}.") from error
-    members = tuple(
-        Member(
-            tuple(member["views"]),
-            arrays[f"member{n}.weights"],
-            arrays[f"member{n}.bias"],
-            member["presence"],
-            arrays.get(f"member{n}.norm_weights"),
-        )
-        for n, member in enumerate(description["members"])
-    )
-    combiner = Combiner(arrays["combiner.weights"], arrays["combiner.bias"]) if "combiner.bias" in arrays else None
-    calibrator = description["calibrator"] and description["calibrator"]["factor"]
-    return LinearModel(members, description["link"], combiner, arrays.get("fallback"), calibrator)
 
 
-def _require_trust(trust: bool, code: str) -> None:
-    if not trust:
-        raise SentilabError(
-            f"This model runs code that sentilab does not ship: {code}. "
-            "If you trust it, add --trust (in Python, trust=True)."
-        )
+def _path_of(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}"
 
 
-def _narrowest(keys: Any) -> Any:
-    return keys.astype(np.min_scalar_type(keys.max(initial=0)))
+def _narrowest(array: Any) -> Any:
+    """The same numbers in the fewest bytes."""
+    if array.dtype.kind == "i" and array.min(initial=0) >= 0:
+        return array.astype(np.min_scalar_type(array.max(initial=0)))
+    if (
+        array.dtype == np.float32
+        and np.abs(array).max(initial=0) < 6e4
+        and ((half := array.astype("f2")) == array).all()
+    ):
+        return half
+    return array

@@ -1,8 +1,8 @@
 """The interface of a target."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +34,10 @@ class Target(ABC):
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kind, **vars(self)}
 
+    def narrowed(self, classes: Integers) -> Self:
+        """With only some of the classes."""
+        return replace(self, **{name: tuple(each[c] for c in classes) for name, each in vars(self).items()})
+
     def sizes(self, labels: Labels) -> Integers:
         """How many of the rows have each class."""
         return np.bincount(self.entries(labels)[1], minlength=len(self.classes))
@@ -58,8 +62,8 @@ class Target(ABC):
         """The likeliest labels, given logits with a column for each class."""
 
     @abstractmethod
-    def log_probabilities(self, scores: Floats) -> Floats:
-        """From logits."""
+    def normalise(self, scores: Floats) -> tuple[float, Floats]:
+        """From logits, the sum of the rows' log partition functions, and the probabilities."""
 
     @abstractmethod
     def losses(self, truth: Labels, probabilities: Floats) -> Floats:

@@ -30,8 +30,9 @@ class MultiLabel(Target):
     def decide(self, scores: Floats) -> Labels:
         return scores > 0
 
-    def log_probabilities(self, scores: Floats) -> Floats:
-        return np.asarray(-np.logaddexp(0, -scores))
+    def normalise(self, scores: Floats) -> tuple[float, Floats]:
+        partitions = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
+        return float(partitions.sum()), np.exp(scores - partitions)
 
     def losses(self, truth: Labels, probabilities: Floats) -> Floats:
         return np.asarray(-floored_log(np.where(truth, probabilities, 1 - probabilities)).mean(axis=1))

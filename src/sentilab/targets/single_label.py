@@ -28,9 +28,12 @@ class SingleLabel(Target):
     def decide(self, scores: Floats) -> Labels:
         return np.asarray(scores.argmax(axis=1))
 
-    def log_probabilities(self, scores: Floats) -> Floats:
-        shifted = scores - scores.max(axis=1, keepdims=True)
-        return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+    def normalise(self, scores: Floats) -> tuple[float, Floats]:
+        largest = scores.max(axis=1, keepdims=True)
+        exponentials = np.exp(scores - largest)
+        sums = exponentials.sum(axis=1, keepdims=True)
+        exponentials /= sums
+        return float((largest + np.log(sums)).sum()), exponentials
 
     def losses(self, truth: Labels, probabilities: Floats) -> Floats:
         return -floored_log(probabilities[np.arange(len(truth)), truth])

@@ -4,22 +4,23 @@ The objectives and solvers are liblinear's. What is added is the choice of the s
 """
 
 import warnings
-from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 
-from sentilab.models.base import ClassWeight, LinearClassifier, class_weights, positive_classes
-from sentilab.models.fitted import Floats, LinearModel, Link, Member
-from sentilab.models.training import Training
+from sentilab.arrays import Floats
+from sentilab.features.fold import Fold
+from sentilab.models.base import ClassWeight, class_weights
+from sentilab.models.classifier import Classifier
+from sentilab.predictors.base import Link
+from sentilab.predictors.linear import Linear
 
 # The dual form is often ten times faster than the primal, but on raw counts of long texts it may never end, so it
 # gets a budget of passes first. An SVM's passes are cheap, as they skip the rows that are settled.
@@ -31,7 +32,7 @@ _PRIMAL_TOLERANCE: dict[Link, float] = {"logistic": 1e-4, None: 1e-3}
 _POSITIVE = Interval(Real, 0, None, closed="neither")
 
 
-class OneAgainstRest(LinearClassifier):
+class OneAgainstRest(Classifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "C": [_POSITIVE],
         "class_weight": [StrOptions({"balanced"}), dict, None],
@@ -69,11 +70,12 @@ class OneAgainstRest(LinearClassifier):
         self.n_iter_ = 0
         return super().fit(X, y)
 
-    def learn(self, training: Training, classes: Sequence[Any]) -> LinearModel:
-        row_weights = class_weights(self.class_weight, training, classes)[training.labels]
-        fits = [self.solve(training.matrix, training.labels == c, row_weights) for c in positive_classes(len(classes))]
-        weights, bias = zip(*fits, strict=True)
-        return LinearModel((Member(training.view_numbers, np.column_stack(weights), np.array(bias)),), self.link)
+    def learn(self, fold: Fold) -> Linear:
+        row_weights = class_weights(self.class_weight, fold)[fold.labels]
+        weights, bias = zip(
+            *(self.solve(fold.matrix, fold.labels == c, row_weights) for c in fold.positive_classes), strict=True
+        )
+        return Linear(tuple(fold.sources), np.vstack(weights).T.copy(), np.concatenate(bias), self.link)
 
     def _solver(self, **options: Any) -> Any:
         if self.link == "logistic":
@@ -84,11 +86,10 @@ class OneAgainstRest(LinearClassifier):
         """Whether to use the dual form, for each attempt in turn."""
         return True, False
 
-    def solve(
-        self, matrix: sparse.csr_array, is_positive: NDArray[np.bool_], row_weights: Floats
-    ) -> tuple[Floats, float]:
+    def solve(self, matrix: Any, labels: NDArray[Any], row_weights: Floats) -> tuple[Floats, Floats]:
+        """A row of weights and a bias for each class against the rest, or only for the second of two."""
         forms = self._forms()
-        dual_tolerance = _DUAL_TOLERANCE if matrix.nnz > _SMALL_ENTRIES else _SMALL_DUAL_TOLERANCE
+        dual_tolerance = _DUAL_TOLERANCE if matrix.size > _SMALL_ENTRIES else _SMALL_DUAL_TOLERANCE
         for dual in forms:
             is_last = dual == forms[-1]
             solver = self._solver(
@@ -99,14 +100,14 @@ class OneAgainstRest(LinearClassifier):
                 fit_intercept=self.fit_intercept,
                 random_state=self.random_state,
             )
-            with warnings.catch_warnings(), config_context(assume_finite=True):
+            with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
                 if not is_last:
                     warnings.simplefilter("ignore", ConvergenceWarning)
-                solver.fit(matrix, is_positive, sample_weight=row_weights)
+                solver.fit(matrix, labels, sample_weight=row_weights)
             self.n_iter_ = int(np.max(solver.n_iter_)) or 1
             if self.n_iter_ < solver.max_iter:
                 break
-        return solver.coef_[0], float(np.ravel(solver.intercept_)[0])
+        return solver.coef_, np.zeros(len(solver.coef_)) + solver.intercept_
 
 
 class LogReg(OneAgainstRest):

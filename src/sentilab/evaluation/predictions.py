@@ -1,0 +1,109 @@
+"""predictions.parquet and split.parquet, written and read back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from sentilab.arrays import Floats, Integers
+from sentilab.metrics.sample import Predictions
+from sentilab.targets import SCORE, Labels, marked, target_of
+
+if TYPE_CHECKING:
+    from sentilab.data.corpus import Corpus
+    from sentilab.splitting.splits import Splits
+
+# With more classes than this, the scores are most of what a run stores.
+_MOST_EXACT_CLASSES = 16
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """One fold's, or the dev or test part's."""
+
+    rows: Integers
+    predicted: Labels
+    scores: Floats
+
+
+def predictions_table(
+    scored: Mapping[tuple[str, int, int], ScoredRows], corpus: "Corpus", splits: "Splits"
+) -> pa.Table:
+    """`scored` is by part, repeat and fold. Each one's rows lie together."""
+    rows, target = np.concatenate([each.rows for each in scored.values()]), corpus.target
+    owner = np.arange(len(scored)).repeat([len(each.rows) for each in scored.values()])
+    parts, repeats, folds = zip(*scored, strict=True)
+    scores = np.empty((len(target.classes), len(rows)), "f8" if len(target.classes) <= _MOST_EXACT_CLASSES else "f4")
+    np.concatenate([each.scores.T for each in scored.values()], axis=1, out=scores)
+    columns = _identifiers(corpus, rows) | {
+        "group": splits.groups[rows],
+        "part": pa.array(parts).take(owner),
+        "repeat": np.array(repeats)[owner],
+        "fold": np.array(folds)[owner],
+        "label": target.to_column(corpus.labels[rows]),
+        "predicted": target.to_column(np.concatenate([each.predicted for each in scored.values()])),
+    }
+    return marked(
+        pa.table(columns | dict(zip((SCORE + label for label in target.classes), scores, strict=True))), target
+    )
+
+
+def split_table(corpus: "Corpus", splits: "Splits") -> pa.Table:
+    """Every row's part, and the fold that holds it out in the first repeat (-1 for none)."""
+    parts, folds = np.full(len(corpus), 3), np.full(len(corpus), -1)
+    for number, rows in enumerate((splits.train, splits.dev, splits.test)):
+        parts[rows] = number
+    for fold in (fold for fold in splits.folds if fold.repeat == 0):
+        folds[fold.held] = fold.number
+    columns = _identifiers(corpus, np.arange(len(corpus))) | {
+        "part": pa.array(["train", "dev", "test", "unused"]).take(parts),
+        "fold": folds,
+        "copy": splits.copies,
+        "label": corpus.target.to_column(corpus.labels),
+    }
+    return marked(pa.table(columns), corpus.target)
+
+
+def _identifiers(corpus: "Corpus", rows: Integers) -> dict[str, Any]:
+    given = {
+        name: cells.take(rows) for name, cells in (("id", corpus.ids), ("slice", corpus.slices)) if cells is not None
+    }
+    return {"row": rows, "source_row": corpus.source_rows[rows], **given}
+
+
+def as_predictions(scored: pa.Table) -> Predictions:
+    """From any rows of predictions.parquet."""
+    target = target_of(scored)
+    _, first, groups = np.unique(scored["group"].to_numpy(), return_index=True, return_inverse=True)
+    # A seed that samples other rows numbers its groups anew, but a row's place in its file stays.
+    places = scored["source_row"].to_numpy()
+    lowest = places[first]
+    np.minimum.at(lowest, groups, places)
+    return Predictions(
+        truth=target.from_column(scored["label"]),
+        predicted=target.from_column(scored["predicted"]),
+        scores=np.array([scored[SCORE + label].to_numpy() for label in target.classes], np.float64).T,
+        groups=lowest[groups],
+        target=target,
+    )
+
+
+def worst_errors(predictions: Predictions, rows: Integers, are_probabilities: bool) -> tuple[Integers, Floats]:
+    """The places of the wrong predictions, the most confident first and each of `rows` once, and that confidence.
+
+    It is the probability of the wrong answer, or without probabilities its margin. Of several labels the worst counts.
+    """
+    wrong = np.flatnonzero(~predictions.is_right)
+    each = predictions.take(wrong)
+    if each.target.exclusive:
+        claimed, true = (each.scores[np.arange(len(wrong)), labels] for labels in (each.predicted, each.truth))
+        confidence = claimed if are_probabilities else claimed - true
+    else:
+        against = np.where(each.truth, are_probabilities - each.scores, each.scores)
+        true = confidence = np.where(each.truth != each.predicted, against, -np.inf).max(axis=1)
+    # Probabilities near 1 tie, where those of the true class still differ.
+    order = np.lexsort((true, -confidence))
+    order = order[np.sort(np.unique(rows[wrong[order]], return_index=True)[1])]
+    return wrong[order], confidence[order]

@@ -1,0 +1,145 @@
+"""Everything that is scored, from a table of predictions: a run's own, or an outside model's."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.arrays import Integers
+from sentilab.evaluation.predictions import as_predictions
+from sentilab.metrics import METRICS
+from sentilab.metrics.classification import class_scores
+from sentilab.metrics.ranking import class_areas
+from sentilab.metrics.sample import Predictions
+from sentilab.parts import PARTS
+
+# Beyond this, the classes' scores stand in their table alone: thousands of metrics slow down every search of a store.
+_MOST_CLASSES_AS_METRICS = 10
+_MOST_SLICES = 200
+
+
+@dataclass(frozen=True)
+class Scores:
+    predictions: pa.Table
+    split: pa.Table
+    metrics: dict[str, float]
+    folds: list[dict[str, Any]]
+    """Each fold's repeat, number, sizes and scores."""
+    classes: list[dict[str, Any]]
+    """For each part and class, pooled over the folds."""
+    slices: list[dict[str, Any]]
+    confusion_part: str
+    """The part that figures show."""
+    confusion: Integers | None
+    """Of that part, where classes are exclusive."""
+
+
+def score_tables(
+    predictions: pa.Table, split: pa.Table, fit_rows: Mapping[tuple[int, int], int], are_probabilities: bool
+) -> Scores:
+    """`fit_rows` has the size of each fold's fit, by its repeat and number."""
+    everything = as_predictions(predictions)
+    target, repeats, numbers = everything.target, predictions["repeat"].to_numpy(), predictions["fold"].to_numpy()
+    trained = target.from_column(split["label"].filter(pc.equal(split["part"], "train")))
+    places = {part: np.flatnonzero(pc.equal(predictions["part"], part)) for part in PARTS}
+    parts = {part: everything.take(own) for part, own in places.items() if len(own)}
+    metrics: dict[str, float] = {}
+    folds, classes, slices = [], [], []
+    for part, pooled in parts.items():
+        keys = repeats[places[part]] * (numbers.max() + 2) + numbers[places[part]]
+        scores = []
+        for key, first, size in zip(*np.unique(keys, return_index=True, return_counts=True), strict=True):
+            scores.append(all_scores(pooled if size == len(keys) else pooled.take(keys == key), are_probabilities))
+            repeat, fold = int(repeats[places[part][first]]), int(numbers[places[part][first]])
+            if fold >= 0:
+                sizes = {"fit_rows": fit_rows[repeat, fold], "held_rows": int(size)}
+                folds.append({"repeat": repeat, "fold": fold, **sizes, **scores[-1]})
+        own_classes = _class_rows(pooled, part)
+        summary = _means(scores) | _class_metrics(own_classes)
+        if target.exclusive:
+            summary["majority_accuracy"] = float((pooled.truth == target.sizes(trained).argmax()).mean())
+        metrics |= {f"{part}_{name}": value for name, value in summary.items()}
+        classes += own_classes
+        if "slice" in predictions.column_names:
+            slices += _slice_rows(pooled, predictions["slice"].take(places[part]), part, are_probabilities)
+    shown = "test" if "test" in parts else next(iter(parts))
+    confusion = confusion_matrix(parts[shown]) if target.exclusive else None
+    return Scores(predictions, split, metrics, folds, classes, slices, shown, confusion)
+
+
+def all_scores(predictions: Predictions, are_probabilities: bool) -> dict[str, float]:
+    """Those that suit the target and are defined on these rows."""
+    sample = predictions.as_sample()
+    given = {"labels": True, "scores": not np.isnan(predictions.scores[0, 0]), "probabilities": are_probabilities}
+    suited = (name for name, metric in METRICS.items() if given[metric.needs] and metric.suits(predictions.target))
+    return {name: score for name in suited if not math.isnan(score := float(sample.score(name)[0]))}
+
+
+def confusion_matrix(predictions: Predictions) -> Integers:
+    """Rows are true classes."""
+    count = len(predictions.target.classes)
+    return np.bincount(predictions.truth * count + predictions.predicted, minlength=count**2).reshape(count, count)
+
+
+def label_slugs(classes: Sequence[str]) -> list[str]:
+    """Distinct names that MLflow accepts inside a metric's key, and that no database takes for the same."""
+    plain = (re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label)).lower() for label in classes)
+    spelled = (
+        "".join(f" {unicodedata.name(c, '').lower()} " if unicodedata.category(c) == "So" else c for c in label)
+        for label in plain
+    )
+    # MLflow refuses combining marks, such as Hindi's vowel signs.
+    unmarked = (
+        "".join(c for c in unicodedata.normalize("NFC", s) if unicodedata.category(c)[0] != "M") for s in spelled
+    )
+    slugs = [re.sub(r"[^\w-]+", "_", label).strip("_")[:40] for label in unmarked]
+    if all(slugs) and len(set(slugs)) == len(slugs):
+        return slugs
+    return [f"{number}_{slug}".rstrip("_") for number, slug in enumerate(slugs)]
+
+
+def _means(scores: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    values = {name: own for name in METRICS if (own := [each[name] for each in scores if name in each])}
+    spreads = {f"{name}_std": float(np.std(each, ddof=1)) for name, each in values.items() if len(each) > 1}
+    return {name: sum(each) / len(each) for name, each in values.items()} | spreads
+
+
+def _class_rows(predictions: Predictions, part: str) -> list[dict[str, Any]]:
+    sample = predictions.as_sample()
+    columns = {"rows": sample.actual.astype(int), "predicted": sample.claimed.astype(int), **class_scores(sample)}
+    areas = (
+        [math.nan] * len(sample.actual) if np.isnan(predictions.scores[0, 0]) else class_areas(sample)[:, 0].tolist()
+    )
+    cells = {name: values[:, 0].tolist() for name, values in columns.items()}
+    cells["pr_auc"] = [None if math.isnan(area) else area for area in areas]
+    return [
+        {"part": part, "label": label} | {name: values[c] for name, values in cells.items()}
+        for c, label in enumerate(predictions.target.classes)
+    ]
+
+
+def _class_metrics(rows: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    if len(rows) > _MOST_CLASSES_AS_METRICS:
+        return {}
+    named = zip(label_slugs([row["label"] for row in rows]), rows, strict=True)
+    return {f"{name}_class_{slug}": row[name] for slug, row in named for name in ("precision", "recall", "f1")}
+
+
+def _slice_rows(
+    predictions: Predictions, cells: pa.ChunkedArray, part: str, are_probabilities: bool
+) -> list[dict[str, Any]]:
+    """The largest first."""
+    encoded = cells.combine_chunks().dictionary_encode()
+    numbers, names = np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+    sizes = np.bincount(numbers)
+    return [
+        {"part": part, "slice": names[n], "rows": int(sizes[n])}
+        | all_scores(predictions.take(numbers == n), are_probabilities)
+        for n in np.argsort(-sizes, kind="stable")[:_MOST_SLICES]
+    ]

@@ -1,0 +1,57 @@
+"""The default model."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from sentilab.features.fold import Fold
+from sentilab.models.base import ClassWeight, HeldOut, class_weights
+from sentilab.models.linear import LogReg
+from sentilab.models.nbsvm import RatioSum
+from sentilab.models.ordinal import OrdinalRidge
+from sentilab.models.stack import Stack
+from sentilab.models.term_weighted import TermWeightedSVM
+from sentilab.predictors.stacked import Stacked
+
+
+class DenseLogReg(LogReg):
+    takes = ("dense",)
+
+
+class Blend(Stack):
+    """A term-weighted SVM and Naive Bayes, weighed and calibrated on a small share of the training rows."""
+
+    cost = 8
+    shrinkage, held_rows = 5.0, 1500
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"class_weight": [StrOptions({"balanced"}), dict, None]}
+
+    def __init__(
+        self,
+        *,
+        C: float = 0.7,
+        alpha: float = 0.5,
+        class_weight: ClassWeight = None,
+        metric: str = "f1_macro",
+        random_state: int = 0,
+    ) -> None:
+        self.C = C
+        self.alpha = alpha
+        self.class_weight = class_weight
+        self.metric = metric
+        self.random_state = random_state
+
+    @property
+    def members(self) -> list[Any]:  # type: ignore[override]
+        return [
+            TermWeightedSVM(C=self.C, random_state=self.random_state),
+            RatioSum(alpha=self.alpha),
+            OrdinalRidge(metric=self.metric),
+            DenseLogReg(C=self.C / 35, random_state=self.random_state),
+        ]
+
+    def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:
+        """Calibration would undo weights on the rows, so class weights multiply the odds."""
+        model, held = super().cross_fit(fold)
+        return replace(model, bias=model.bias + np.log(class_weights(self.class_weight, fold))), held

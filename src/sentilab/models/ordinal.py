@@ -1,0 +1,42 @@
+"""A member of a stack that uses the order of the classes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from sentilab.errors import Unsuited
+from sentilab.features.base import Kind
+from sentilab.features.fold import Fold
+from sentilab.features.weighting import rescale
+from sentilab.metrics import METRICS
+from sentilab.models.base import Learner
+from sentilab.models.term_weighted import term_weights
+from sentilab.predictors.linear import Linear
+from sentilab.targets import SingleLabel, Target
+
+
+class OrdinalRidge(Learner):
+    """Ridge regression on the classes' ranks. A class's score is its rank times the estimate, both centred, which
+    with a stack's weight and biases is an adjacent-category logit model. It serves only a metric of ordered classes.
+    """
+
+    takes = ("counts",)
+
+    def __init__(self, *, alpha: float = 1.5, metric: str = "qwk") -> None:
+        self.alpha = alpha
+        self.metric = metric
+
+    def views_used(self, kinds: Mapping[str, Kind], target: Target) -> list[str]:
+        if target.positions is None or METRICS[self.metric].suits(SingleLabel(target.classes)):
+            raise Unsuited("it needs ordered classes, and a metric that uses their order")
+        return super().views_used(kinds, target)
+
+    def learn(self, fold: Fold) -> Linear:
+        scale = term_weights(fold, idf_power=1, divergence_power=0.25, alpha=1)
+        ranks = np.arange(len(fold.class_sizes)) - fold.labels.mean()
+        ridge = Ridge(self.alpha, solver="sparse_cg").fit(
+            rescale(fold.matrix, scale, unit_rows=True), ranks[fold.labels]
+        )
+        weights = np.outer(ridge.coef_ * scale, ranks)
+        return Linear(tuple(fold.sources), weights, ridge.intercept_ * ranks, norm_weights=scale[:, None] ** 2)

@@ -1,0 +1,91 @@
+"""An SVM on features that are weighted by how much they tell about the class (supervised term weighting)."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sentilab.arrays import Floats
+from sentilab.features.fold import Fold
+from sentilab.features.weighting import inverse_frequency, rescale, texts_holding
+from sentilab.models.linear import OneAgainstRest
+from sentilab.predictors.linear import Linear
+
+# Below this share of nonzero weights, a sparse matrix is the smaller one.
+_SPARSE = 0.25
+
+
+class TermWeightedSVM(OneAgainstRest):
+    """A feature is multiplied by powers of its IDF and of its divergence, and rows get unit length.
+
+    The divergence is Kullback and Leibler's, of the classes of the texts that hold the feature, smoothed by `alpha`,
+    from the classes of all texts. One weighting serves all classes, so many classes cost little.
+    A row weighs its class's share to the power of minus `balance`.
+    """
+
+    takes = ("counts",)
+    takes_several_labels = True
+    fit_intercept, tol, max_iter = True, 0.1, 10_000
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        alpha: float = 1.0,
+        idf_power: float = 0.5,
+        divergence_power: float = 0.5,
+        balance: float = 0.5,
+        random_state: int = 0,
+    ) -> None:
+        self.C = C
+        self.alpha = alpha
+        self.idf_power = idf_power
+        self.divergence_power = divergence_power
+        self.balance = balance
+        self.random_state = random_state
+
+    def learn(self, fold: Fold) -> Linear:
+        scale = term_weights(fold, self.idf_power, self.divergence_power, self.alpha)
+        matrix = rescale(fold.matrix, scale, unit_rows=True)
+        if fold.target.exclusive:
+            weights, bias = self.solve(matrix, fold.labels, self._row_weights(fold.labels))
+        else:
+            fits = [self._solve_label(matrix, flags) for flags in fold.labels.T]
+            weights, bias = np.concatenate([each for each, _ in fits]), np.concatenate([each for _, each in fits])
+        weights *= scale
+        return Linear(tuple(fold.sources), _compact(weights.T), bias, norm_weights=scale[:, None] ** 2)
+
+    def _solve_label(self, matrix: sparse.csr_array, flags: Any) -> tuple[Floats, Floats]:
+        if flags.all() or not flags.any():
+            return np.zeros((1, matrix.shape[1])), np.array([1.0 if flags.any() else -1.0])
+        return self.solve(matrix, flags, self._row_weights(flags.astype(np.int64)))
+
+    def _row_weights(self, labels: Any) -> Floats:
+        sizes = np.bincount(labels)
+        return np.asarray(((sizes.mean() / sizes) ** self.balance)[labels])
+
+
+def term_weights(fold: Fold, idf_power: float, divergence_power: float, alpha: float) -> Floats:
+    idf = inverse_frequency(texts_holding(fold.matrix), len(fold.rows))
+    return np.asarray(
+        idf**idf_power * (_divergence(fold.class_texts, alpha) ** divergence_power if divergence_power else 1)
+    )
+
+
+def _divergence(texts: sparse.csc_array, alpha: float) -> Floats:
+    """The classes in which a feature never occurs all have the same ratio to their prior, and are summed at once."""
+    prior = (texts.sum(axis=0) / texts.sum()).repeat(np.diff(texts.indptr))
+    totals = texts.sum(axis=1) + 2 * alpha
+    shares = (texts.data + 2 * alpha * prior) / totals[texts.indices]
+    seen, seen_prior = (
+        np.bincount(texts.indices, each, len(totals)) for each in (shares * np.log(shares / prior), prior)
+    )
+    unseen = 2 * alpha / totals
+    # The floor keeps a feature that every class has alike, such as the only one of tiny data.
+    return np.asarray(np.maximum(seen + (1 - seen_prior) * unseen * np.log(unseen), 1e-6))
+
+
+def _compact(weights: Floats) -> Any:
+    """Three digits are more than the solver settles, and make a saved model a quarter of the size."""
+    rounded = weights.astype(np.float16, order="C").astype(np.float32)
+    return sparse.csr_array(rounded) if np.count_nonzero(rounded) < _SPARSE * rounded.size else rounded

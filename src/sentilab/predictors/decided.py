@@ -1,0 +1,42 @@
+"""A model whose labels follow a decision rule. Its probabilities stay as they are."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sentilab.arrays import Floats
+from sentilab.features.base import Columns, Inputs
+from sentilab.features.fold import Fold
+from sentilab.predictors.base import Link, Predictor, Terms
+from sentilab.targets import Labels, Target
+
+
+@dataclass(frozen=True)
+class Decided(Predictor):
+    model: Predictor
+    utility: Floats
+    """What each answer (columns) gains under each true class (rows), or only the diagonal of that."""
+    cost: Floats
+    """Of each answer, right or wrong."""
+
+    @property
+    def link(self) -> Link:
+        return self.model.link
+
+    def scores(self, inputs: Inputs) -> Floats:
+        return self.model.scores(inputs)
+
+    def predict(self, inputs: Inputs, target: Target) -> tuple[Labels, Floats]:
+        probabilities = self.model.predict(inputs, target)[1]
+        return decide(probabilities, self.utility, self.cost, target), probabilities
+
+    def terms(self, text: Inputs, views: Mapping[str, Columns]) -> Terms:
+        return self.model.terms(text, views)
+
+    def token_weights(self, fold: Fold) -> Any:
+        return self.model.token_weights(fold)
+
+
+def decide(probabilities: Floats, utility: Floats, cost: Floats, target: Target) -> Labels:
+    """The class of the highest expected gain, or each label whose expected gain is positive."""
+    return target.decide((probabilities * utility if utility.ndim == 1 else probabilities @ utility) - cost)

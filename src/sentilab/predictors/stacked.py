@@ -1,0 +1,54 @@
+"""The weighted sum of other models' scores."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sentilab.arrays import Floats
+from sentilab.features.base import Columns, Inputs
+from sentilab.features.fold import Fold
+from sentilab.predictors.base import Link, Predictor, Terms
+
+
+@dataclass(frozen=True)
+class Stacked(Predictor):
+    members: tuple[Predictor, ...]
+    weights: Floats
+    """One for each member."""
+    bias: Floats
+    link: Link = "softmax"
+
+    def scores(self, inputs: Inputs) -> Floats:
+        weighted = (weight * member.scores(inputs) for member, weight in zip(self.members, self.weights, strict=True))
+        return np.asarray(sum(weighted, self.bias))
+
+    def terms(self, text: Inputs, views: Mapping[str, Columns]) -> Terms:
+        bias = self.bias
+        terms: dict[str, Floats] = defaultdict(lambda: np.zeros(len(bias)))
+        for member, weight in zip(self.members, self.weights, strict=True):
+            own_bias, own_terms = member.terms(text, views)
+            bias = bias + weight * own_bias
+            for name, values in own_terms.items():
+                terms[name] += weight * values
+        return bias, terms
+
+    def token_weights(self, fold: Fold) -> Any:
+        """What a word adds to a text's score, times the root of the number of the class's texts that hold it.
+
+        The largest weights alone belong to rare words, stems and letter sequences, which tell a reader little.
+        """
+        counted = [name for name, source in fold.sources.items() if source.gives == "counts"]
+        for view in sorted(counted, key=lambda name: not fold.sources[name].is_readable):
+            texts = fold.only([view]).class_texts.tocoo()
+            columns, classes = texts.coords
+            pairs = zip(self.members, self.weights, strict=True)
+            effects = sum(weight * member.effects(fold, view, columns, classes) for member, weight in pairs)
+            if np.any(effects):
+                starts = dict(zip(fold.sources, np.cumsum([0, *map(len, map(fold.view, fold.sources))]), strict=False))
+                shape = sum(len(fold.view(name)) for name in fold.sources), texts.shape[1]
+                return sparse.csc_array((effects * np.sqrt(texts.data), (columns + starts[view], classes)), shape)
+        return self.members[0].token_weights(fold) if len(self.members) == 1 else None
