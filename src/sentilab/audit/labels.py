@@ -84,7 +84,7 @@ def _held_out_probabilities(evidence: Evidence) -> tuple[Integers, Floats]:
     logits = np.zeros_like(scores[: len(rows)])
     np.add.at(logits, places, scores)
     logits /= repeats[:, None]
-    return rows, np.exp(target.log_probabilities(logits * _sharpness(target, evidence.labels[rows], logits)))
+    return rows, target.normalise(logits * _sharpness(target, evidence.labels[rows], logits))[1]
 
 
 def _sharpness(target: Target, labels: Labels, logits: Floats) -> float:
@@ -94,7 +94,7 @@ def _sharpness(target: Target, labels: Labels, logits: Floats) -> float:
     some = slice(None, None, 1 + logits.size // 200_000)
 
     def loss(log_sharpness: float) -> float:
-        probabilities = np.exp(target.log_probabilities(logits[some] * np.exp(log_sharpness)))
+        probabilities = target.normalise(logits[some] * np.exp(log_sharpness))[1]
         return float(target.losses(labels[some], probabilities).mean())
 
     return float(np.exp(minimize_scalar(loss, bounds=(-5, 4), options={"xatol": 0.01}).x))

@@ -58,8 +58,8 @@ def main(arguments: list[str]) -> None:
     )
     if "label" in issues:
         console.print(_ADVICE)
-    if run.params.get("cv.group_duplicates") == "false":
-        console.print("With cv.group_duplicates=false, edited labels change which rows are drawn for the test part.")
+        if run.params.get("cv.group_duplicates") == "false":
+            console.print("With cv.group_duplicates=false, a drawn test part changes when labels are edited.")
 
 
 def _show_rows(console: "Console", rows: list[dict[str, Any]]) -> None:

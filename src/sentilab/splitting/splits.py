@@ -29,7 +29,7 @@ _copies: WeakKeyDictionary[Corpus, Copies] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Fold:
+class Split:
     repeat: int
     number: int
     fit: Integers
@@ -43,7 +43,7 @@ class Splits:
     test: Integers
     final_fit: Integers
     """The training part, thinned by `train_slice`, `shots` and `train_size`."""
-    folds: tuple[Fold, ...]
+    folds: tuple[Split, ...]
     groups: Integers
     """Rows with the same number were kept together."""
     inner: InnerSplitter
@@ -100,7 +100,7 @@ def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
             pairs = [validator.hold_out(train, cv.validation_size, repeat)]
         for number, pair in enumerate(pairs):
             fit, held = divide(train, pair, "folds" if cv.folds else "validation_size")
-            folds.append(Fold(repeat, number, fitted(fit), np.sort(held)))
+            folds.append(Split(repeat, number, fitted(fit), np.sort(held)))
     return Splits(
         train=np.sort(train),
         dev=np.sort(dev),

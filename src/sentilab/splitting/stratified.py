@@ -9,7 +9,7 @@ from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import Corpus
 from sentilab.splitting.base import Pair, Role, Splitter
 from sentilab.splitting.groups import members, renumber
-from sentilab.targets import Labels, SingleLabel, Target
+from sentilab.targets import Labels, Target
 
 
 class StratifiedSplitter(Splitter):
@@ -41,7 +41,7 @@ def assign_folds(target: Target, labels: Labels, groups: Integers, shares: list[
     Groups go first, large before small, each where its classes are least filled. Single rows then even things
     out, the rarest class first, which for several labels is iterative stratification (Sechidis et al. 2011).
     """
-    random, strata = np.random.default_rng(seed), _rarest_class(target, labels)
+    random, strata = np.random.default_rng(seed), labels if target.exclusive else target.strata(labels)
     # A last column counts the rows that have no label.
     n_columns = len(target.classes) + 1
 
@@ -75,15 +75,6 @@ def assign_folds(target: Target, labels: Labels, groups: Integers, shares: list[
     return folds
 
 
-def _rarest_class(target: Target, labels: Labels) -> Integers:
-    """For each row. Rows with no label get the number after the last class."""
-    rows, classes = target.entries(labels)
-    rarest_first = np.append(np.argsort(target.sizes(labels), kind="stable"), len(target.classes))
-    ranks = np.full(len(labels), len(target.classes))
-    np.minimum.at(ranks, rows, np.argsort(rarest_first)[classes])
-    return np.asarray(rarest_first[ranks])
-
-
 def _apportion(count: int, shortfalls: Floats, fullness: Floats) -> Integers:
     """Left-over rows go to the largest remainders, and among equals to the emptiest folds."""
     shortfalls = np.maximum(shortfalls, 0)
@@ -91,7 +82,3 @@ def _apportion(count: int, shortfalls: Floats, fullness: Floats) -> Integers:
     counts: Integers = (quotas + 1e-9).astype(np.int64)
     counts[np.lexsort((fullness, (counts - quotas).round(6)))[: count - counts.sum()]] += 1
     return counts
-
-
-def deal(labels: Integers, groups: Integers, shares: list[float], seed: list[int]) -> Integers:
-    return assign_folds(SingleLabel(("",) * (labels.max() + 1)), labels, groups, shares, seed)
