@@ -64,7 +64,7 @@ def test_label_studio_in_short(save):
 
 
 def test_prodigy_with_choices(save):
-    answers = [(["a", "b"], "accept"), (["b"], "reject"), (["a"], "ignore"), ([], "accept"), (["b"], "accept")]
+    answers = [(["a", "b"], "accept"), (["b"], "reject"), (["a"], "ignore"), ([], "Accept "), (["b"], "accept")]
     options = [{"id": name, "text": name} for name in "ab"]
     records = [{"text": "Some text", "options": options, "accept": each, "answer": answer} for each, answer in answers]
     path = save(as_jsonl(records), "a.jsonl")
@@ -84,6 +84,15 @@ def test_spacy_with_several_labels(save, wrap):
     cats = [{"a.1": True, "b": True}, {"a.1": False, "b": False}, {"a.1": False, "b": True}]
     path = save(json.dumps([wrap("Some text", each) for each in cats]), "a.json")
     assert label_lists(load(path)) == [["a.1", "b"], [], ["b"]]
+
+
+def test_hugging_face_with_a_hidden_test_part(tmp_path):
+    metadata = {"huggingface": json.dumps({"info": {"features": {"label": CLASS}}})}
+    for part, labels in {"train": [0, 2], "test": [-1, -1]}.items():
+        table = pa.table({"text": ["a", "b"], "label": labels}, metadata=metadata)
+        pyarrow.parquet.write_table(table, tmp_path / f"{part}.parquet")
+    assert pairs(load(tmp_path)) == [("a", "joy"), ("b", "anger")]
+    assert "is unlabelled" in refusal(tmp_path, test_path=tmp_path / "test.parquet")
 
 
 CLASS = {"_type": "ClassLabel", "names": ["joy", "fear", "anger"]}

@@ -103,6 +103,13 @@ def test_a_number_and_a_text_a_line(save):
     assert pairs(load(save(as_lines(rows, "{1} {0}"), "stsa.train"))) == rows
 
 
+def test_a_word_and_a_text_a_line_when_the_delimiter_says_so(save):
+    path = save(as_lines(form="{1} {0}"), "reviews.txt")
+    assert "dataset.delimiter" in refusal(path)
+    assert pairs(load(path, delimiter="space")) == ROWS
+    assert pairs(load(save(as_lines(form='{1} "{0}"'), "reviews.txt"), delimiter="space")) == ROWS
+
+
 def test_trec_lines_keep_no_label_in_the_text(save):
     path = save(as_lines(form="{1}:{1} {0}").replace("good:", "GOOD:").replace("bad:", "BAD:"), "train_5500.label")
     assert pairs(load(path)) == [(text, f"{label.upper()}:{label}") for text, label in ROWS]

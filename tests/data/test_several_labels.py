@@ -66,6 +66,7 @@ def test_columns_of_labels_with_an_unscored_row_and_with_other_values():
     frame = frame_of([0] * 4).assign(a=[1, 0, -1, 0], b=[0, 1, -1, 0], c=[0, 0, 0, 2])
     corpus = load(frame=frame, label=["a", "b"])
     assert (sets_of(corpus), corpus.dropped) == ([{"a"}, {"b"}, set()], {"no label": 1})
+    assert "dataset.label=[a,b]" in refusal(frame=frame.drop(columns="labels", index=2))
     assert "'c' has '2'" in refusal(frame=frame, label=["a", "c"])
 
 

@@ -45,45 +45,7 @@ Column = Annotated[str | int, BeforeValidator(_as_column)]
 """A column's name, or its 0-based number."""
 
 
-class FileOptions(Settings):
-    """How a file becomes a table. None means: find out from the file."""
-
-    sheet: Column | None = None
-    encoding: Text | None = None
-    delimiter: str | None = None
-    header: bool | int | None = None
-    """Whether a row names the columns, or that row's number, from 1."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, value: str | None) -> str | None:
-        if value is None:
-            return None
-        try:
-            "".encode(value)
-        except (LookupError, UnicodeError):
-            raise ValueError(f"{value!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
-        return codecs.lookup(value).name
-
-    @field_validator("delimiter")
-    @classmethod
-    def _one_character(cls, value: str | None) -> str | None:
-        if value is None:
-            return None
-        value = "\t" if value == "\\t" else DELIMITER_NAMES.get(value.lower(), value)
-        if len(value) != 1 or not value.isascii() or value in '"\r\n\0':
-            raise ValueError(f"must be one ASCII character other than a quote, or one of {', '.join(DELIMITER_NAMES)}")
-        return value
-
-    @field_validator("header", mode="before")
-    @classmethod
-    def _truth_or_row(cls, value: object) -> object:
-        if value is not None and not isinstance(value, bool) and not (isinstance(value, int) and value >= 1):
-            raise ValueError("must be true, false, or the number of the header's row, counted from 1")
-        return value
-
-
-class DatasetConfig(FileOptions):
+class DatasetConfig(Settings):
     """Where the rows come from and which of them count. docs/data.md describes each option."""
 
     target: str = Field(default="sentilab.data.files.read_files", alias="_target_")
@@ -105,6 +67,11 @@ class DatasetConfig(FileOptions):
     time: Column | None = None
     slice: Column | None = None
 
+    sheet: Column | None = None
+    encoding: Text | None = None
+    delimiter: str | None = None
+    header: bool | int | None = None
+    """Whether a row names the columns, or that row's number, from 1."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     label_separator: str | Literal[False] | None = None
     """What stands between the labels in a cell. False: every cell is one label."""
@@ -143,6 +110,34 @@ class DatasetConfig(FileOptions):
         given = {role: getattr(self, role) for role in ROLES}
         columns = {role: value if isinstance(value, tuple) else (value,) for role, value in given.items()}
         return {role: each for role, each in columns.items() if each and not isinstance(each[0], bool | None)}
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        try:
+            "".encode(value)
+        except (LookupError, UnicodeError):
+            raise ValueError(f"{value!r} is not an encoding; common ones are utf-8, cp1252 and utf-16") from None
+        return codecs.lookup(value).name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        value = "\t" if value == "\\t" else DELIMITER_NAMES.get(value.lower(), value)
+        if len(value) != 1 or not value.isascii() or value in '"\r\n\0':
+            raise ValueError(f"must be one ASCII character other than a quote, or one of {', '.join(DELIMITER_NAMES)}")
+        return value
+
+    @field_validator("header", mode="before")
+    @classmethod
+    def _truth_or_row(cls, value: object) -> object:
+        if value is not None and not isinstance(value, bool) and not (isinstance(value, int) and value >= 1):
+            raise ValueError("must be true, false, or the number of the header's row, counted from 1")
+        return value
 
     @field_validator("args", mode="before")
     @classmethod

@@ -15,7 +15,7 @@ from sentilab.data.spelling import MISSING, MISSING_AMONG_NUMBERS, canonical_lab
 from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
 
-_HIDDEN_LABELS = MISSING | MISSING_AMONG_NUMBERS | {"-1", NO_LABELS, "unknown"}
+_PLACEHOLDERS = MISSING_AMONG_NUMBERS | {"-1", "unknown"}
 
 
 def unlabelled_parts(rows: RoleCells, config: DatasetConfig) -> dict[str, Flags]:
@@ -27,10 +27,14 @@ def unlabelled_parts(rows: RoleCells, config: DatasetConfig) -> dict[str, Flags]
     unlabelled = {}
     for part, path in ((DEV, config.dev_path), (TEST, config.test_path)):
         labels = labels_of(part)
-        if labels and labels <= _HIDDEN_LABELS and (labels <= MISSING or not labels & labels_of(TRAIN)):
+        marks = labels - MISSING - {NO_LABELS}
+        # -1 can also be a class, but hardly that of every row.
+        is_uniform = len(marks) == 1 and (rows.parts == part).sum() >= 20
+        if labels and marks <= _PLACEHOLDERS and (is_uniform or not marks & labels_of(TRAIN)):
             if path:
-                marks = listed(sorted(labels - MISSING))
-                cause = f"every label is {marks}" if marks else f"it has nothing for {rows.where('label')}"
+                cause = (
+                    f"every label is {listed(sorted(marks))}" if marks else f"it has nothing for {rows.where('label')}"
+                )
                 raise SentilabError(
                     f"{path} is unlabelled: {cause}. Train without dataset.{PART_WORDS[part]}_path, "
                     f"and then classify its texts with: sentilab predict last --input {path}"

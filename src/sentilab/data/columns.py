@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from sentilab.data.corpus import TRAIN
 from sentilab.data.names import LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key, part_in
+from sentilab.data.spelling import label_value
 from sentilab.data.strings import as_strings
 from sentilab.data.table import SourceTable
 from sentilab.data.wording import shown, typable
@@ -39,6 +40,10 @@ class _Profile:
     @property
     def is_numeric(self) -> bool:
         return self._mostly(_NUMBER.fullmatch)
+
+    @property
+    def is_flag(self) -> bool:
+        return self.distinct <= 4 and {*map(label_value, set(self.values))} == {0, 1}
 
     @property
     def is_json(self) -> bool:
@@ -180,6 +185,9 @@ class Columns:
 
     def unclear(self, option: str, candidates: list[int]) -> SentilabError:
         overrides = [f"dataset.{option}={typable(self.names[number], number)}" for number in candidates[:3]]
+        flags = [n for n in sorted(candidates) if self._profile(n).is_flag]
+        if option == "label" and 1 < len(flags) <= 50:
+            overrides.insert(0, f"dataset.label=[{','.join(typable(self.names[n], n) for n in flags)}]")
         return SentilabError(
             f"It is not clear which column of {self.table.source} holds the {option}. {self.listing()}\n"
             f"Choose by name or number, as in {' or '.join(overrides) or f'dataset.{option}=0'}."

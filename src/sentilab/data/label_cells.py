@@ -54,11 +54,10 @@ def _flags(column: pa.ChunkedArray, name: str, above: float | None) -> np.ndarra
         score = label_value(value)
         flags.append(_FLAGS.get(canonical_label(value)) if above is None or score is None else int(score > above))
         if flags[-1] is None:
-            remedy = (
-                "Leave it out of dataset.label." if score is None else "Cut scores, as in dataset.positive_above=0.5."
-            )
+            is_share = score is not None and 0 < score < 1
             raise SentilabError(
-                f"Each of several label columns holds 0 or 1, but {shown(name)} has {shown(value)}. {remedy}"
+                f"Each of several label columns holds 0 or 1, but {shown(name)} has {shown(value)}. "
+                + ("Cut shares, as in dataset.positive_above=0.5." if is_share else "Mend or delete that cell's row.")
             )
     return np.array(flags, np.int8)[indices]
 

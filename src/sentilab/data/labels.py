@@ -111,10 +111,11 @@ def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedL
     known = {canonical_label(name): name for name in target.classes}
     # A program that took the class 2.50 for a number writes it as 2.5.
     by_value = {value: name for name in target.classes if (value := label_value(name)) is not None}
+    gaps = MISSING - known.keys()
     unknown: Counter[str] = Counter()
     found, is_empty = [], []
     for cell, labels, size in zip(values, _known_lists(values, target), np.bincount(indices).tolist(), strict=True):
-        labels = [label for label in labels if canonical_label(label) not in MISSING - known.keys()]
+        labels = [label for label in labels if canonical_label(label) not in gaps]
         labels = [cell] if target.exclusive and len(labels) > 1 else labels
         names = {label: known.get(canonical_label(label)) or by_value.get(label_value(label)) for label in labels}  # type: ignore[arg-type]
         unknown.update({label: size for label, name in names.items() if name is None})

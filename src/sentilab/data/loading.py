@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -32,8 +32,6 @@ from sentilab.targets import Target
 
 __all__ = ["canonical_label", "load_corpus", "load_labelled", "match_labels", "read_table", "read_unlabelled"]
 
-Column = str | int
-
 
 def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) -> Corpus:
     """Read the dataset whose config is called `name`. A `frame`, or a dict of them by part, stands in for its rows."""
@@ -51,29 +49,14 @@ def load_labelled(config: DatasetConfig, like: Target) -> Corpus:
         return build_corpus(gather_cells(tables, config), config, 0, config.display_name("file"), like)
 
 
-def read_table(
-    path: str | Path,
-    *,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: Column | None = None,
-    header: bool | int | None = None,
-) -> pa.Table:
-    """All of a file's rows and columns. Delimited text and workbooks give strings."""
-    return read_file(path, _options(encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)).data
+def read_table(path: str | Path, **options: Any) -> pa.Table:
+    """All of a file's rows and columns. The options are a dataset's. Delimited text and workbooks give strings."""
+    return read_file(path, _checked(options)).data
 
 
-def read_unlabelled(
-    path: str | Path,
-    *,
-    text: Column | Sequence[Column] | None = None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: Column | None = None,
-    header: bool | int | None = None,
-) -> tuple[pa.Table, pa.ChunkedArray]:
+def read_unlabelled(path: str | Path, **given: Any) -> tuple[pa.Table, pa.ChunkedArray]:
     """A file's columns, and a text for every row, in order. Messages name options as the flags of `predict`."""
-    options = _options(text=text, encoding=encoding, delimiter=delimiter, sheet=sheet, header=header)
+    options = _checked(given)
     try:
         with _within_memory(path):
             table = read_file(path, options, labelled=False)
@@ -99,9 +82,9 @@ def _within_memory(name: object) -> Iterator[None]:
         raise SentilabError(f"{name} does not fit into memory. Save a part of it, or free some memory.") from None
 
 
-def _options(**values: Any) -> DatasetConfig:
+def _checked(options: dict[str, Any]) -> DatasetConfig:
     try:
-        return DatasetConfig(**values)
+        return DatasetConfig(**options)
     except ValidationError as error:
         fault = error.errors()[0]
         raise SentilabError(f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}.") from None

@@ -1,7 +1,5 @@
 """The loaders that the files in conf/dataset/ name."""
 
-import zipfile
-import zlib
 from dataclasses import replace
 from fnmatch import fnmatch
 from importlib import metadata
@@ -14,8 +12,10 @@ import pyarrow.csv
 from sentilab.config.dataset import DatasetConfig
 from sentilab.data.downloads import Check, fetch, has_checksum, nltk_corpus
 from sentilab.data.files import read_file
+from sentilab.data.formats.archives import archive_members
 from sentilab.data.formats.columnar import read_columnar
 from sentilab.data.formats.decoding import to_utf8
+from sentilab.data.formats.folders import folder_members
 from sentilab.data.formats.lines import split_lines
 from sentilab.data.table import SourceTable
 from sentilab.errors import SentilabError
@@ -76,12 +76,12 @@ def downloaded_parts(file: str, url: str, rows_per_class: int) -> dict[str, Sour
 def nltk_texts(corpus: str, by_line: bool, rows: int, **patterns: str) -> SourceTable:
     """An NLTK corpus. Each class is a pattern of file names, and each of those files, or each line, is a text."""
     path = nltk_corpus(corpus)
-    files = _corpus_files(path)
+    files = folder_members(path) if path.is_dir() else archive_members(path.read_bytes(), str(path)) or {}
     texts: list[str] = []
     labels: list[str] = []
     for label, pattern in patterns.items():
-        for name in sorted(name for name in files if fnmatch(name, pattern)):
-            content, _ = to_utf8(files[name], None, name)
+        for name in sorted(name for name in files if fnmatch("/".join(name), pattern)):
+            content, _ = to_utf8(files[name](), None, str(path.joinpath(*name)))
             found = split_lines(content).to_pylist() if by_line else [str(content, "utf-8")]
             texts += found
             labels += [label] * len(found)
@@ -90,13 +90,3 @@ def nltk_texts(corpus: str, by_line: bool, rows: int, **patterns: str) -> Source
     return SourceTable(
         pa.table({"text": pa.array(texts, pa.large_string()), "label": labels}), str(path), files=(path,)
     )
-
-
-def _corpus_files(path: Path) -> dict[str, bytes]:
-    if path.is_dir():
-        return {file.relative_to(path).as_posix(): file.read_bytes() for file in path.rglob("*") if file.is_file()}
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return {name.partition("/")[2]: archive.read(name) for name in archive.namelist() if name[-1] != "/"}
-    except (zipfile.BadZipFile, zlib.error) as error:
-        raise SentilabError(f"{path} is damaged ({error}). Delete it to download it again.") from None

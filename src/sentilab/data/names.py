@@ -49,7 +49,8 @@ def name_words(name: str) -> list[str]:
 
 def part_in(name: str) -> int | None:
     """The part that a name such as stsa.binary.train or oos_val says, if it says just one."""
-    parts = {PART_NAMES[word] for word in name_words(name) if word in PART_NAMES}
+    words = (re.sub("(data|set)$", "", word) for word in name_words(name))
+    parts = {PART_NAMES[word] for word in words if word in PART_NAMES}
     return parts.pop() if len(parts) == 1 else None
 
 

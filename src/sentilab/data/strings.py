@@ -30,7 +30,11 @@ def is_list(kind: pa.DataType) -> bool:
 
 def with_line_feeds(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """The texts with LF for every line break, so that how a file was saved changes nothing."""
-    return pc.replace_substring_regex(texts, "\r\n?", "\n") if pc.any(pc.match_like(texts, "%\r%")).as_py() else texts
+    return (
+        pc.replace_substring_regex(texts, "\r\n?", "\n")
+        if pc.any(pc.match_substring_regex(texts, "\r")).as_py()
+        else texts
+    )
 
 
 def in_blocks(texts: pa.ChunkedArray | pa.LargeStringArray, size: int) -> list[pa.LargeStringArray]:

@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from sentilab.data.table import SourceTable
 
+_KINDS = ("choices", "taxonomy", "rating", "number")
+
 Answers = dict[str, tuple[str, ...]]
 """For each question, the labels that were chosen."""
 
@@ -50,9 +52,9 @@ def _answers(results: list[dict[str, Any]]) -> Answers:
     answers = {}
     for result in results:
         value = result.get("value") or {}
+        chosen = next((value[kind] for kind in _KINDS if value.get(kind) is not None), None)
         # An answer with a start is about a span, and not about the whole text.
-        if result["type"] in ("choices", "taxonomy", "rating", "number") and value.get("start") is None:
-            chosen = value[result["type"]]
+        if chosen is not None and value.get("start") is None:
             items = chosen if isinstance(chosen, list) else [chosen]
             labels = [" / ".join(item) if isinstance(item, list) else str(item) for item in items]
             answers[result["from_name"]] = tuple(sorted(labels))

@@ -24,7 +24,7 @@ Paths = list[tuple[str, ...]]
 
 _CLUTTER = re.compile(r"\..*|thumbs\.db|desktop\.ini|__macosx|__pycache__", re.IGNORECASE)
 _NOT_DATA = re.compile(
-    r"(.*readme|licen[sc]e|citation|sample.?submission).*|(dataset_\w+|state)\.json|cache-.*\.arrow|_success"
+    r"(.*readme|licen[sc]e|citation|sample.?submission|unlabell?ed).*|(dataset_\w+|state)\.json|cache-.*\.arrow|_success"
     r"|mapping\.txt|.*\.(md|py|ipynb|sh|ya?ml|html|pdf|png|jpe?g|bib)",
     re.IGNORECASE,
 )
@@ -89,7 +89,7 @@ class Folder:
         texts = [path for path in paths if path not in labels] if len(labels) == 1 else []
         texts = [path for path in texts if _TEXT_WORDS & set(name_words(path[-1]))] or texts
         if len(texts) == 1:
-            return _side_by_side(self._read(texts[0], None), self._read(labels[0], None))
+            return _side_by_side(self._read(texts[0], None), self._read(labels[0], False))
         plain = [path for path in paths if path[-1].partition(".")[0].lower() in PART_NAMES]
         if len(paths) == 1 or len(plain) == 1:
             return self._read((plain or paths)[0], labelled)

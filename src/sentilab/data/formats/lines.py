@@ -13,7 +13,10 @@ _FASTTEXT_LAST = r"^(?P<text>.*?)(?P<label>(?:[\s,;]+__label__[^\s,;]+)+)$"
 _TREC = r"^(?P<label>[A-Z]+:[a-z]+) (?P<text>[^\t]*)$"
 _TREC_COARSE = r"^(?P<label>[A-Z]+):[a-z]+ (?P<text>[^\t]*)$"
 _NUMBER_FIRST = r"^(?P<label>[-+]?\d{1,2})(?: (?P<text>[^\t]*))?$"
+_WORD_FIRST = r"""^(?P<label>[^\s"]+) +(?P<text>.*)$"""
 _AT_SIGN = r"^(?P<text>[^\t]*[^\s,;|])@(?P<label>[A-Za-z]+)$"
+_FORMS = {None: (_TREC, _NUMBER_FIRST, _AT_SIGN), ":": (_TREC_COARSE,), " ": (_WORD_FIRST,)}
+"""By `dataset.delimiter`. Merely cut at the colon, TREC's lines would keep their fine label in the text."""
 
 
 def split_lines(data: bytes) -> pa.Array:
@@ -52,11 +55,13 @@ def read_fasttext(data: bytes, first: list[str], source: str) -> SourceTable | N
 
 def read_labelled_lines(data: bytes, first: list[str], delimiter: str | None, source: str) -> SourceTable | None:
     """`1 text` as in SST, `LOC:city text` as in TREC, or `text@label` as in the Financial PhraseBank."""
-    # Cut at the colon, TREC's lines would keep their fine label in the text.
-    for form in {None: (_TREC, _NUMBER_FIRST, _AT_SIGN), ":": (_TREC_COARSE,)}.get(delimiter, ()):
+    quoted = sum(bool(re.search(r'(^| )"[^"]*"$', line)) for line in first)
+    # Cells in quotes, or after another delimiter, make a table.
+    if all(re.match(r"\S+( +[,;|]|$)", line) for line in first) or (delimiter == " " and 4 * quoted > len(first)):
+        return None
+    for form in _FORMS.get(delimiter, ()):
         labels = [found["label"] for line in first if (found := re.match(form, line))]
-        is_table = all(re.match(r"\S+( +[,;|]|$)", line) for line in first)
-        if len(labels) == len(first) and (form == _TREC or 2 * len(set(labels)) <= len(first)) and not is_table:
+        if len(labels) == len(first) and (form == _TREC or 2 * len(set(labels)) <= len(first)):
             return SourceTable(_extract(data, form), source, {"format": "a label and a text a line"})
     return None
 
