@@ -1,6 +1,7 @@
 """An encoder at one revision: where its files are, and the vectors that it gives."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ Vectors = NDArray[np.float16]
 # Settings, vocabularies and weights: no code, and no weights in a format that can hold code.
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+# The E5 models ask for their prompt in their model cards, and not in their settings.
+_E5_NAME = re.compile(r"(?<![a-z0-9])e5[-_](small|base|large)(?![-_]instruct)", re.IGNORECASE)
+# An exported model has a copy of this package, with its encoder inside.
+_BUNDLED = "encoders/bundled"
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Encoder:
     def find(cls, name: str, revision: str | None = None, prompt: str | None = None) -> "Encoder":
         """Pin an encoder. One that has been downloaded before is found without the network."""
         require_extra()
+        prompt = "query: " if prompt is None and _E5_NAME.search(name) else prompt
         folder = Path(name).expanduser()
         if not (folder.is_dir() or folder.is_absolute()):
             return cls(name, _snapshot(name, revision).name, prompt)
@@ -47,11 +53,13 @@ class Encoder:
             raise SentilabError(f"The encoder in {folder} has changed: its revision is {digest}, not {revision}.")
         return cls(str(folder.resolve()), digest, prompt)
 
-    def files(self) -> dict[str, Path]:
-        """All that loading it takes, by the path within its folder."""
-        return _files(self.folder())
+    def bundle(self) -> dict[str, Path]:
+        """The files that let a copy of this package do without the Hub or the folder, by their place in the package."""
+        return {f"{_BUNDLED}/{self.revision}/{name}": path for name, path in _files(self.folder()).items()}
 
     def folder(self) -> Path:
+        if (bundled := Path(__file__).parents[1] / _BUNDLED / self.revision).is_dir():
+            return bundled
         if Path(self.name).is_absolute():
             return Path(self.find(self.name, self.revision).name)
         return _snapshot(self.name, self.revision)
@@ -60,8 +68,11 @@ class Encoder:
         self, texts: Sequence[str], threads: int = 1, on_texts: Callable[[int], None] = lambda count: None
     ) -> Vectors:
         """One row a text, which depends on that text alone. `on_texts` hears how many more are done."""
-        vectors: Vectors = _network(self).encode(texts, threads, on_texts)
-        return vectors
+        return _network(self).encode(texts, threads, on_texts)
+
+
+def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
 
 
 def require_extra() -> None:

@@ -1,7 +1,6 @@
 """Load a sentence-transformers model as data alone, on the best device and in the fastest precision that it has."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +10,6 @@ import transformers
 from sentence_transformers import SentenceTransformer
 
 from sentilab.errors import SentilabError
-
-# The E5 models ask for this prompt in their model cards, and not in their settings.
-_E5_NAME = re.compile(r"\be5-(small|base|large)(?!-instruct)")
 
 
 def load(folder: Path, name: str) -> SentenceTransformer:
@@ -78,9 +74,9 @@ def _pack(layer: torch.nn.Linear) -> None:
     layer.forward = lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, layer.bias, "none", [], "")
 
 
-def own_prompt(model: SentenceTransformer, name: str) -> str:
+def own_prompt(model: SentenceTransformer) -> str:
     """The model's prompt for classification, else its default one, else the one for queries."""
     for key in ("classification", "Classification", model.default_prompt_name, "query"):
         if prompt := model.prompts.get(key):
             return str(prompt)
-    return "query: " if _E5_NAME.search(name) else ""
+    return ""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from sentilab.encoders.encoder import Vectors, unit_rows
 from sentilab.encoders.loading import load, own_prompt
 from sentilab.errors import SentilabError
 
@@ -29,7 +30,7 @@ class Network:
     def __init__(self, folder: Path, name: str, prompt: str | None) -> None:
         self._model = load(folder, name)
         self._on_cpu = self._model.device.type == "cpu"
-        self._prompt = own_prompt(self._model, name) if prompt is None else prompt
+        self._prompt = own_prompt(self._model) if prompt is None else prompt
         # Windows are cut from token ids, so `preprocess` only shows what else the model wants. It could not be given
         # users' texts in any case: it takes one that looks like an image's address for an image.
         sample = self._model.preprocess(["a"], prompt=self._prompt)
@@ -43,7 +44,7 @@ class Network:
         if self._room < 8:
             raise SentilabError("The prompt leaves the encoder no room for the text. Shorten vectorizer.prompt.")
 
-    def encode(self, texts: Sequence[str], threads: int, on_texts: Callable[[int], None]) -> Any:
+    def encode(self, texts: Sequence[str], threads: int, on_texts: Callable[[int], None]) -> Vectors:
         """Each text's mean over its windows, layer by layer and of unit length, in half precision."""
         tokens = self._model.tokenizer([self._prompt + self._ends(text) for text in texts], verbose=False).input_ids
         by_text = [self._windows(ids) for ids in tokens]
@@ -57,8 +58,10 @@ class Network:
                 outputs.append(output)
                 on_texts(int(np.isin(rows, starts).sum()))
         order = np.argsort(np.concatenate(batches))
-        layers = [np.add.reduceat(_unit(np.concatenate(layer))[order], starts) for layer in zip(*outputs, strict=True)]
-        return np.hstack([_unit(layer) for layer in layers], dtype=np.float16)
+        layers = [
+            np.add.reduceat(unit_rows(np.concatenate(layer))[order], starts) for layer in zip(*outputs, strict=True)
+        ]
+        return np.hstack([unit_rows(layer) for layer in layers], dtype=np.float16)
 
     def _ends(self, text: str) -> str:
         """Spares the tokenizer the middle of a text that is far too long to be read whole."""
@@ -92,10 +95,6 @@ def _batches(windows: list[Window], tokens: int) -> Iterator[Any]:
         by_length[len(window)].append(row)
     for length, rows in sorted(by_length.items(), reverse=True):
         yield from np.array_split(rows, min(len(rows), -(-len(rows) * length // tokens)))
-
-
-def _unit(vectors: Any) -> Any:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
 @contextmanager

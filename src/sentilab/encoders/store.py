@@ -46,6 +46,11 @@ def fill_cache(encoder: Encoder, texts: Sequence[str], share: int = 0, shares: i
         pass
 
 
+def count_missing(encoder: Encoder, texts: Sequence[str]) -> int:
+    missing = {_key(text): text for text in texts}
+    return len(missing) - sum(1 for _ in _take_stored(_folder(encoder), missing, set()))
+
+
 def cache_folder() -> Path:
     folder = os.environ.get("SENTILAB_VECTORS")
     return Path(folder).expanduser() if folder else platformdirs.user_cache_path("sentilab") / "vectors"
@@ -54,8 +59,7 @@ def cache_folder() -> Path:
 def _vectors(
     encoder: Encoder, texts: dict[bytes, str], threads: int, on_progress: Progress
 ) -> Iterator[tuple[bytes, Vectors]]:
-    limit = _limit()
-    folder = cache_folder() / f"encoder-{_key(repr((FORMAT, encoder.revision, encoder.prompt))).hex()}"
+    limit, folder = _limit(), _folder(encoder)
     missing, seen = dict(texts), set[Path]()
     yield from _take_stored(folder, missing, seen)
     total, done = len(missing), 0
@@ -77,6 +81,10 @@ def _vectors(
         yield from zip(keys, vectors, strict=True)
         # Another process may be at work on the same texts.
         yield from _take_stored(folder, missing, seen)
+
+
+def _folder(encoder: Encoder) -> Path:
+    return cache_folder() / f"encoder-{_key(repr((FORMAT, encoder.revision, encoder.prompt))).hex()}"
 
 
 def _key(text: str) -> bytes:

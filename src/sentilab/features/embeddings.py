@@ -1,0 +1,157 @@
+"""An encoder's vectors as a view: encoded once for a corpus, after which each fold learns only how to scale them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentilab.arrays import Integers
+from sentilab.config.embeddings import EmbeddingView, EncoderConfig
+from sentilab.encoders.encoder import Encoder, Vectors, unit_rows
+from sentilab.encoders.store import cached_vectors, count_missing, fill_cache
+from sentilab.features.base import Documents, Featurizer, FittedView, FoldView, Prepared, Progress, Texts
+from sentilab.features.removal import remove
+from sentilab.features.tokenizer import strip_html
+from sentilab.workers import core_count
+
+NAME = "(encoder)"
+"""Every column has it, so that an explanation shows the encoder's share as one term."""
+ROW_LENGTH = 2.0
+"""Of a typical row. At this length a linear model's C=1 is about right, however wide the encoder."""
+
+_LIBRARIES = ("sentence-transformers", "transformers", "huggingface-hub", "torch", "platformdirs")
+_BLOCK_ROWS = 128
+
+Scaled = NDArray[np.float32]
+
+
+class Embeddings(Featurizer[EmbeddingView]):
+    gives = "dense"
+
+    def __init__(self, view: EmbeddingView) -> None:
+        self._encoder = found = view.vectorizer.find()
+        pinned = EncoderConfig(encoder=found.name, revision=found.revision, prompt=found.prompt)
+        super().__init__(view.model_copy(update={"vectorizer": pinned}))
+
+    def prepare(self, documents: Documents, cores: int, progress: Progress) -> Prepared:
+        def encode() -> Vectors:
+            texts = _cleaned(documents.texts, self.view)
+            return cached_vectors(self._encoder, texts, cores, partial(progress, "encoding"))
+
+        return _Encoded(self.view, documents.cached((self._encoder, self.view.tokenizer), encode))
+
+    def count_missing(self, texts: Texts) -> int:
+        return count_missing(self._encoder, _cleaned(texts, self.view))
+
+    def prepare_share(self, texts: Texts, share: int, shares: int, cores: int) -> None:
+        fill_cache(self._encoder, _cleaned(texts, self.view), share, shares, cores)
+
+    @classmethod
+    def load(
+        cls, view: EmbeddingView, description: Mapping[str, Any], require_trust: Callable[[str], None]
+    ) -> FittedView:
+        return FittedEmbeddings(view, description["mean"], description["scale"])
+
+
+@dataclass(frozen=True)
+class FittedEmbeddings(FittedView):
+    view: EmbeddingView
+    mean: Scaled
+    scale: Scaled
+
+    @property
+    def encoder(self) -> Encoder:
+        options = self.view.vectorizer
+        return Encoder(options.encoder, str(options.revision), options.prompt)
+
+    def __len__(self) -> int:
+        return len(self.mean)
+
+    def names(self, columns: Integers) -> list[str]:
+        return [NAME] * len(columns)
+
+    def transform(self, texts: Texts) -> Scaled:
+        """New texts pass the cache by, so that serving writes nothing."""
+        if not len(texts):
+            return np.zeros((0, len(self)), np.float32)
+        return self.scaled(self.encoder.encode(_cleaned(texts, self.view), core_count(None)))
+
+    def describe(self) -> dict[str, Any]:
+        return {"mean": self.mean, "scale": self.scale}
+
+    def requirements(self) -> list[str]:
+        """Without local versions such as +cpu, which only PyTorch's own index has."""
+        return [f"{name}=={version(name).partition('+')[0]}" for name in _LIBRARIES]
+
+    def bundle(self) -> dict[str, Path]:
+        return self.encoder.bundle()
+
+    def nearest(self, texts: Texts, others: Texts, count: int) -> tuple[Integers, Scaled]:
+        """For each text, the places of the `count` most similar `others`, and their cosines, the highest first."""
+        vectors = cached_vectors(self.encoder, _cleaned(others, self.view), core_count(None))
+        known, new = unit_rows(self.scaled(vectors)), unit_rows(self.transform(texts))
+        count = min(count, len(known))
+        places, cosines = np.empty((len(new), count), np.int64), np.empty((len(new), count), np.float32)
+        for start in range(0, len(new), _BLOCK_ROWS):
+            for row, similarity in enumerate(new[start : start + _BLOCK_ROWS] @ known.T, start):
+                best = np.argpartition(-similarity, count - 1)[:count]
+                places[row] = best[np.lexsort((best, -similarity[best]))]
+                cosines[row] = similarity[places[row]]
+        return places, cosines
+
+    def scaled(self, vectors: Vectors) -> Scaled:
+        rows = vectors.astype(np.float32)
+        rows -= self.mean
+        rows *= self.scale
+        return rows
+
+
+@dataclass(frozen=True)
+class _Encoded(Prepared):
+    view: EmbeddingView
+    vectors: Vectors
+
+    gives = "dense"
+
+    @property
+    def entries(self) -> int:
+        return self.vectors.size
+
+    def fit(self, rows: Integers) -> FoldView:
+        return _FoldEmbeddings(self, rows)
+
+
+class _FoldEmbeddings(FoldView):
+    def __init__(self, encoded: _Encoded, rows: Integers) -> None:
+        self._vectors = encoded.vectors
+        self.matrix = matrix = encoded.vectors[rows].astype(np.float32)
+        mean = matrix.mean(axis=0, dtype=np.float64).astype(np.float32)
+        matrix -= mean
+        spread = np.sqrt(np.einsum("ij,ij->j", matrix, matrix) / len(rows))
+        # A few rows may agree in a column by chance.
+        spread = np.maximum(spread, np.median(spread) / 10 or 1)
+        self._fitted = FittedEmbeddings(encoded.view, mean, ROW_LENGTH / len(spread) ** 0.5 / spread)
+        matrix *= self._fitted.scale
+
+    def __len__(self) -> int:
+        return len(self._fitted)
+
+    def names(self, columns: Integers) -> list[str]:
+        return self._fitted.names(columns)
+
+    def take(self, rows: Integers) -> Scaled:
+        return self._fitted.scaled(self._vectors[rows])
+
+    def fitted(self) -> FittedView:
+        return self._fitted
+
+
+def _cleaned(texts: Texts, view: EmbeddingView) -> list[str]:
+    options = view.tokenizer
+    kept = remove(texts, options.remove).to_pylist()
+    return [(strip_html(text) if options.strip_html else text).strip() for text in kept]
