@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -9,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from helpers import cli, free_port, server, stored_runs, sweep, wait_for
+from helpers import ROOT, cli, free_port, server, start, stored_runs, sweep, wait_for
 
 pytestmark = [
     pytest.mark.slow,
@@ -71,4 +72,40 @@ def test_a_sweep_on_slurm_equals_a_plain_one(project, slurm):
     assert {run.name: run.metrics["cv_roc_auc"] for run in on_slurm} == {
         run.name: run.metrics["cv_roc_auc"] for run in plain
     }
-    assert list(project.rglob("*_submission.sh"))
+    assert len(list(project.rglob("*_log.out"))) == 1, "the three runs share one job"
+
+
+def queue(slurm):
+    return sorted(subprocess.check_output(["squeue", "--noheader", "--array", "--format=%T"], env=slurm, text=True).split())
+
+
+def waiting_sweep(project, slurm, *overrides):
+    """Its model waits for the file `go`, and is found in --config-dir."""
+    (project / "mine").mkdir()
+    shutil.copy(ROOT / "tests/user_code.py", project / "mine")
+    launcher = ("-m", "hydra/launcher=submitit_slurm", "--config-dir", "mine", "model._target_=user_code.Moody")
+    command = start(project, *launcher, "dataset=file", "dataset.path=reviews.csv", *overrides, env=slurm)
+    wait_for(lambda: (project / "waiting").exists() or command.poll() is not None, 240)
+    return command
+
+
+def test_stopping_the_command_cancels_its_jobs_and_no_others(project, slurm):
+    other = ["sbatch", "--parsable", "--hold", "--job-name=sentilab", "--wrap=true"]
+    number = subprocess.check_output(other, env=slurm, cwd=project, text=True).strip()
+    command = waiting_sweep(project, slurm, "model.mood=waits", "seed=0,1", "hydra.launcher.array_parallelism=1")
+    assert queue(slurm) == ["PENDING", "PENDING", "RUNNING"]
+    command.send_signal(signal.SIGINT)
+    error = command.communicate(timeout=60)[1]
+    assert command.returncode == 128 + signal.SIGINT and "Traceback" not in error, error
+    wait_for(lambda: queue(slurm) == ["PENDING"], 20)
+    subprocess.run(["scancel", number], env=slurm, check=True)
+    assert [run.status for run in stored_runs(project)] == ["KILLED"]
+
+
+def test_a_job_that_dies_fails_only_its_own_runs(project, slurm):
+    command = waiting_sweep(project, slurm, "model.mood=waits,fine", "hydra.launcher.array_parallelism=1")
+    first = subprocess.check_output(["squeue", "--noheader", "--states=RUNNING", "--format=%i"], env=slurm, text=True)
+    subprocess.run(["scancel", "--signal=KILL", "--full", first.strip()], env=slurm, check=True)
+    error = command.communicate(timeout=280)[1]
+    assert "1 of 2 runs failed" in error and "Traceback" not in error, error
+    assert sorted(run.status for run in stored_runs(project)) == ["FINISHED", "KILLED"]

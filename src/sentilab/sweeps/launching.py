@@ -22,6 +22,7 @@ from omegaconf import DictConfig, OmegaConf
 from sentilab.config.run import RunConfig
 from sentilab.errors import SentilabError
 from sentilab.sweeps.listener import FailedRun, Listener
+from sentilab.sweeps.overrides import as_override
 from sentilab.sweeps.planning import Plan, PlannedRun
 from sentilab.sweeps.schedulers import scheduler_of
 from sentilab.sweeps.session import run_plan
@@ -66,7 +67,13 @@ class Launch:
 
     def _overrides(self, group: Sequence["Job"], cores: int | None, tags: dict[str, str]) -> list[str]:
         configs = [_on_cores(job.config, cores) for job in group]
-        return [*self.plan.runs[group[0].place].overrides, _carrying(partial(_run, configs, tags, self.listener))]
+        return [*self.plan.runs[group[0].place].overrides, *self._carrying(partial(_run, configs, tags, self.listener))]
+
+    def _carrying(self, work: Callable[[], object]) -> list[str]:
+        """Overrides are all that a launcher gives to one job and not to the others."""
+        packed = base64.b64encode(zlib.compress(pickle.dumps(work))).decode()
+        # Hydra makes the job's folder before the task can change to the command's.
+        return [f"+hydra.work='{packed}'", as_override("hydra.sweep.dir", Path(self.config.hydra.sweep.dir).resolve())]
 
 
 @dataclass(frozen=True)
@@ -84,11 +91,6 @@ class _Task:
         sys.path += [str(path) for path in (self.folder, *self.import_paths) if str(path) not in sys.path]
         work = OmegaConf.select(HydraConfig.get(), "work")
         return pickle.loads(zlib.decompress(base64.b64decode(work)))()
-
-
-def _carrying(work: Callable[[], object]) -> str:
-    """Overrides are all that a launcher gives to one job and not to the others."""
-    return f"+hydra.work='{base64.b64encode(zlib.compress(pickle.dumps(work))).decode()}'"
 
 
 def _run(configs: Sequence[RunConfig], tags: dict[str, str], listener: Callable[[], Listener]) -> list[str | None]:
