@@ -47,7 +47,9 @@ def run_isolated(test):
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
         inside = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-        subprocess.run([*inside, sys.executable, "-m", "pytest", "-m", "slow", test], env=environment, cwd=ROOT, check=True)
+        subprocess.run(
+            [*inside, sys.executable, "-m", "pytest", "-m", "slow", test], env=environment, cwd=ROOT, check=True
+        )
 
 
 @contextmanager
@@ -91,7 +93,8 @@ def statuses(address, experiment):
 
 def test_a_sweep_equals_a_plain_one_outlasts_a_worker_and_stops_with_its_command(project, empty_database, request):
     if "ISOLATED" not in os.environ:
-        return run_isolated(request.node.nodeid)
+        run_isolated(request.node.nodeid)
+        return
     shutil.copy(ROOT / "tests/user_code.py", project)
     with cluster(project / "nodes", empty_database) as (ray, address):
         environment = {"MLFLOW_TRACKING_URI": address}

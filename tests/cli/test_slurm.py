@@ -76,7 +76,9 @@ def test_a_sweep_on_slurm_equals_a_plain_one(project, slurm):
 
 
 def queue(slurm):
-    return sorted(subprocess.check_output(["squeue", "--noheader", "--array", "--format=%T"], env=slurm, text=True).split())
+    return sorted(
+        subprocess.check_output(["squeue", "--noheader", "--array", "--format=%T"], env=slurm, text=True).split()
+    )
 
 
 def waiting_sweep(project, slurm, *overrides):
@@ -108,4 +110,5 @@ def test_a_job_that_dies_fails_only_its_own_runs(project, slurm):
     subprocess.run(["scancel", "--signal=KILL", "--full", first.strip()], env=slurm, check=True)
     error = command.communicate(timeout=280)[1]
     assert "1 of 2 runs failed" in error and "Traceback" not in error, error
-    assert sorted(run.status for run in stored_runs(project)) == ["FINISHED", "KILLED"]
+    assert [run.params["model.mood"] for run in stored_runs(project) if run.finished] == ["fine"]
+    assert "RUNNING" not in [run.status for run in stored_runs(project)]

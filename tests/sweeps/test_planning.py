@@ -22,7 +22,7 @@ def test_ranges_and_globs_expand_and_repeats_go():
         "multinomial_nb-seed=1",
     ]
     assert len(names("model=logreg,logreg", "model.C=1,1.0,2")) == 2
-    assert len(names("vectorizer.max_df=1,1.0")) == 2
+    assert len(names("vectorizer=count", "vectorizer.max_df=1,1.0")) == 2
 
 
 def test_char_brings_its_own_range_unless_told():
@@ -52,7 +52,7 @@ def test_paths_work_as_typed(name, tmp_path, monkeypatch):
 
 
 def test_lists_take_any_script():
-    assert plan("tokenizer.drop=[été,电影,2]").runs[0].config.tokenizer.drop == ("2", "été", "电影")
+    assert plan("tokenizer.drop=[été,电影,2]").runs[0].config.views[0].tokenizer.drop == ("2", "été", "电影")
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from pydantic import ValidationError
 from yaml import YAMLError
 
-from sentilab.config.run import GROUPS, RunConfig, explain
+from sentilab.config.base import explain
+from sentilab.config.run import GROUPS, RunConfig
 from sentilab.config.study import Study
 from sentilab.errors import SentilabError
 from sentilab.sweeps.overrides import OWN_MODEL, STUDY, key_of, parse

@@ -1,5 +1,8 @@
 """What makes two runs the same: their settings, their data, the files that they name, the code and the libraries."""
 
+# Unlike pathlib's, the functions of os.path never raise, whatever string an option holds.
+# ruff: noqa: PTH111, PTH112, PTH113
+
 import ast
 import hashlib
 import inspect
@@ -13,13 +16,14 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
+from os.path import expanduser, isdir, isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sentilab import __version__
 from sentilab.config.run import RunConfig, is_data_path
 from sentilab.data.corpus import Corpus
-from sentilab.features.lexicon import with_stop_list
+from sentilab.evaluation.runner import content_of
 from sentilab.imports import import_object
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -34,7 +38,7 @@ class Hashes(NamedTuple):
     code: str
     """Of sentilab, and of any other tokenizer or model that the run names."""
     views: str | None
-    """Of what the views' options only point to, if anything."""
+    """Of the files and the code that the views' options point to, if any."""
 
 
 class Hasher:
@@ -48,18 +52,14 @@ class Hasher:
         views = list(_strings([view.model_dump(by_alias=True) for view in config.views]))
         views_code = [self._code(target) for target in _foreign_targets(views)]
         code = _digest(versions()["code"], views_code, [self._code(target) for target in _foreign_targets(model)])
-        content = content_of(config)
-        files = [self._content(value) for key, value in model if key != "_target_"]
+        # Files only, since a word in a list of stop words may well be a folder's name.
+        views_files = [self._content(value) for _, value in views if isfile(expanduser(value))]
+        files = [views_files, content_of(config), *(self._content(value) for _, value in model)]
         # The content stands for the path, so that a moved project keeps its finished runs.
         settings = {key: value for key, value in config.identity.items() if not is_data_path(key)}
         data = corpus.name, corpus.content_hash, corpus.text_columns
-        run = _digest(settings, config.tracking.save_model, data, content, files, code, versions())
-        return Hashes(run, code, _digest(content, views_code)[:8] if content or views_code else None)
-
-
-def content_of(config: RunConfig) -> list[Any]:
-    tokenizers = [view.tokenizer for view in config.views]
-    return [with_stop_list(each).stop_words for each in tokenizers if each.stop_words]
+        run = _digest(settings, config.tracking.save_model, data, files, code, versions())
+        return Hashes(run, code, _digest(views_files, views_code)[:8] if views_files or views_code else None)
 
 
 @cache
@@ -89,12 +89,12 @@ def _foreign_targets(strings: list[tuple[str, str]]) -> list[str]:
 
 def _content_at(value: str) -> list[str]:
     """The hash of the file that an option names, or of each file directly in the folder."""
-    path = os.path.expanduser(value)  # noqa: PTH111 (these never raise, whatever the string)
+    path = expanduser(value)
     # A lone "." or "/" is more likely a separator than a folder.
-    is_folder = os.path.isdir(path) and value.strip("./~")  # noqa: PTH112
+    is_folder = isdir(path) and value.strip("./~")
     hashes = []
     for file in sorted(Path(path).iterdir()) if is_folder else [Path(path)]:
-        if os.path.isfile(file) and os.access(file, os.R_OK):  # noqa: PTH113
+        if isfile(file) and os.access(file, os.R_OK):
             with file.open("rb") as stream:
                 hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
     return hashes

@@ -10,9 +10,9 @@ from sentilab.cache import ByteCache
 from sentilab.config.run import RunConfig
 from sentilab.data.corpus import Corpus
 from sentilab.data.loading import load_corpus
-from sentilab.errors import SentilabError
-from sentilab.evaluation.result import label_slugs
+from sentilab.errors import SentilabError, Unsuited
 from sentilab.evaluation.runner import batches, check_run
+from sentilab.evaluation.scores import label_slugs
 from sentilab.splitting.splits import Splits, make_splits
 from sentilab.splitting.summary import summarise
 from sentilab.sweeps.fingerprint import Hasher
@@ -63,6 +63,7 @@ def prepare(configs: Sequence[RunConfig], data: Data, listener: Listener) -> lis
     """Raises on the first fault in any run's data or options. A model that cannot take its view is left out."""
     jobs: list[Job] = []
     summaries: dict[object, dict[str, Any]] = {}
+    unsuited: dict[str, Unsuited] = {}
     hasher = Hasher()
     for place in _cache_order(configs):
         config = configs[place]
@@ -81,10 +82,20 @@ def prepare(configs: Sequence[RunConfig], data: Data, listener: Listener) -> lis
                 f"select=dev chooses on the dev part, and {corpus.name} has none. "
                 "Give one with dataset.dev_path=FILE, or draw one with cv.dev_size=0.1."
             )
-        cost = check_run(config, corpus)
+        try:
+            cost = check_run(config, corpus)
+        except Unsuited as error:
+            unsuited.setdefault(f"model={config.choices['model']}", error)
+            continue
         hashes = hasher(config, corpus)
         params = config.params | ({records.TOKENIZER_CONTENT: hashes.views} if hashes.views else {})
         jobs.append(Job(place, config, params, hashes.run, hashes.code, cost, summaries[key]))
+    if unsuited:
+        (_, reason), *others = unsuited.items()
+        if not jobs:
+            raise reason
+        likewise = f" Likewise {', '.join(name for name, _ in others)}." if others else ""
+        listener.note(f"Left out {len(configs) - len(jobs)} of {len(configs)} runs: {reason}{likewise}")
     return jobs
 
 
@@ -96,7 +107,7 @@ def in_batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
 
 
 def in_shares(jobs: Sequence[Job], slots: int) -> Iterator[list[Job]]:
-    """Neighbours that share their corpus and tokens, cut only as far as it takes to fill the slots evenly."""
+    """Neighbours that share their costliest features, cut only as far as it takes to fill the slots evenly."""
 
     def work(job: Job) -> int:
         return job.cost * int(job.dataset["rows"])
@@ -128,10 +139,7 @@ def _shared(config: RunConfig) -> tuple[object, ...]:
     """What runs can share, the costliest to make again first."""
     return (
         _corpus_key(config),
-        tuple(view.tokenizer for view in config.views),
-        tuple(view.vectorizer.ngram_range for view in config.views),
-        # As JSON, since to Python max_df=1 equals max_df=1.0.
-        tuple(view.model_dump_json() for view in config.views),
+        *(tuple(view.sharing[part] for view in config.views) for part in (slice(1), slice(1, 2), slice(2, None))),
         (config.cv.model_dump_json(), config.seed, config.n_jobs),
     )
 

@@ -10,7 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
-from sentilab.config.run import GROUPS, as_typed
+from sentilab.config.base import as_typed
+from sentilab.config.run import GROUPS
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import redact
 

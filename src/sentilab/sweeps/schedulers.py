@@ -4,9 +4,10 @@ import math
 import os
 import signal
 import subprocess
+import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from omegaconf import DictConfig, OmegaConf
@@ -117,8 +118,9 @@ class Slurm(Scheduler):
         try:
             yield
         except BaseException:
-            # The first call ends those that run, since submitit's jobs ignore SIGTERM, and the second those that wait.
-            self._call("scancel", "--signal=KILL", "--full")
+            self._call("scancel", "--state=PENDING")
+            # submitit's jobs ignore the SIGTERM of a plain scancel, and would go on until they are killed.
+            self._call("scancel", "--state=RUNNING", "--signal=INT")
             self._call("scancel")
             raise
 
@@ -145,18 +147,47 @@ class Ray(Pool):
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         import ray
 
-        handler = signal.getsignal(signal.SIGTERM)
-        try:
+        with ExitStack() as stack:
+            defer_signals = stack.enter_context(_signals_kept())
             # The launcher would connect too late to count the slots, and with an option that a cluster refuses.
-            with ray.init(**self._init) if not ray.is_initialized() else nullcontext():
-                if signal.getsignal(signal.SIGTERM) != handler:
-                    signal.signal(signal.SIGTERM, handler)
-                cluster = ray.cluster_resources()
-                fitting = (cluster.get(name, 0) // amount for name, amount in self._asked.items() if amount)
-                self.slots = max(1, int(min(fitting, default=1)))
-                yield
-        except ConnectionError as error:
-            raise SentilabError(f"Cannot reach the Ray cluster: {error}") from None
+            if not ray.is_initialized():
+                try:
+                    # Disconnecting ends the jobs.
+                    stack.enter_context(ray.init(**{"logging_level": "warning"} | self._init))
+                except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+                    raise SentilabError(f"Cannot use Ray: {error}") from None
+            defer_signals()
+            cluster = ray.cluster_resources()
+            fitting = (cluster.get(name, 0) // amount for name, amount in self._asked.items() if amount)
+            self.slots = max(1, int(min(fitting, default=1)))
+            yield
+
+
+@contextmanager
+def _signals_kept() -> Iterator[Callable[[], None]]:
+    """Ray sets its own handler of SIGTERM, and turns what any handler raises into a plain KeyboardInterrupt.
+
+    After the yielded call, a signal interrupts the block and then goes to the handler that it had before.
+    """
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {number: signal.getsignal(number) for number in numbers}
+    received: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    def defer() -> None:
+        for number in numbers:
+            signal.signal(number, interrupt)
+
+    try:
+        yield defer
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 _SCHEDULERS = {
