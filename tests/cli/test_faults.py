@@ -3,11 +3,12 @@
 import os
 import resource
 import signal
+import subprocess
 import time
 
 import psutil
 import pytest
-from helpers import ROOT, cli, free_port, start, stored_runs, sweep, wait_for, write_reviews
+from helpers import ROOT, cli, free_port, reviews, start, stored_runs, sweep, wait_for, write_reviews
 
 FILE = ("-m", "dataset=file", "dataset.path=reviews.csv")
 WAITS = (*FILE, "model._target_=user_code.Moody", "model.mood=fine,waits")
@@ -126,3 +127,18 @@ def test_an_unreachable_store_is_reported_without_its_password(project, scheme):
     done = cli(project, *FILE, f"tracking.uri={scheme}://me:s3cr%40t@127.0.0.1:{free_port()}/runs", ok=False)
     assert "Cannot reach the store" in done.stderr and "me:***@" in done.stderr
     assert "s3cr" not in done.stdout + done.stderr
+
+
+def test_a_sweep_goes_on_when_its_reader_has_left(project):
+    process = start(project, *GRID, stderr=subprocess.STDOUT)
+    process.stdout.readline()
+    process.stdout.close()
+    assert process.wait(120) == 0 and statuses(project) == ["FINISHED"] * 2
+
+
+def test_output_in_an_encoding_that_lacks_a_label_spells_it_out(project):
+    reviews().replace({"positive": "好😀"}).to_csv(project / "reviews.csv", index=False)
+    for encoding, label in (("cp1252", r"\u597d\U0001f600"), ("cp932", r"好\U0001f600")):
+        process = start(project, *FILE, "model=multinomial_nb", env={"PYTHONIOENCODING": encoding}, encoding=encoding)
+        out, error = process.communicate(timeout=120)
+        assert process.returncode == 0 and label in out.partition("Confusion matrix")[2], error

@@ -2,7 +2,10 @@
 
 import importlib
 import json
+import logging
+import os
 import shutil
+from dataclasses import replace
 
 import mlflow
 import pandas as pd
@@ -14,7 +17,10 @@ import sentilab
 from sentilab.errors import SentilabError
 from sentilab.sweeps import fingerprint
 from sentilab.tracking import records
-from sentilab.tracking.ranking import leaderboards
+from sentilab.tracking.location import QUIET_MLFLOW, Location
+from sentilab.tracking.ranking import leaderboards, outdated, ranks
+from sentilab.tracking.screens import DESCRIPTION
+from sentilab.tracking.store import Store
 
 NB = "model=multinomial_nb"
 
@@ -223,3 +229,116 @@ def test_class_weight_names_any_label(project, weights):
     frame = reviews().replace({"positive": "très bon"})
     (run,) = sweep(project, "model=logreg", f"model.class_weight={weights}", frame=frame).runs
     assert run.metrics["cv_recall_class_tres_bon"] > run.metrics["cv_recall_class_negative"] + 0.1
+
+
+def test_a_reused_run_follows_the_latest_sweep_and_its_ranking(project):
+    (alone,) = run_file(project, NB, "cv.dev_size=0.3").runs
+    summary = run_file(project, NB, "cv.dev_size=0.3", "model.alpha=1,30,0.01", "select=dev", "metric=log_loss")
+    said, store = [], summary.writer
+    reused = store.resolve(alone.name)
+    assert (reused.id, reused.name) == (alone.id, summary.runs[0].name) and "alpha=1" in reused.name
+    assert (reused.metric, reused.select, reused.params["metric"]) == ("log_loss", "dev", "f1_macro")
+    assert reused.sweeps == [*alone.sweeps, summary.sweep.name]
+    assert [reused.varied_in(name) for name in reused.sweeps] == [[], ["model.alpha"]]
+    best = Store(store.location, said.append).resolve("best")
+    assert best.id == min(summary.runs, key=lambda run: run.metrics["dev_log_loss"]).id
+    assert best.name in said[0] and "dev_log_loss" in said[0]
+
+
+def test_ties_share_a_rank_and_runs_of_other_versions_are_known(project, monkeypatch):
+    old = run_file(project, "model=multinomial_nb,majority").runs
+    assert outdated(old) == set()
+    monkeypatch.setitem(fingerprint.versions(), "numpy", "0.1")
+    summary = run_file(project, "model=complement_nb")
+    runs = stored_runs(project)
+    assert outdated(runs) == {run.id for run in old}
+    twin = replace(summary.runs[0], metrics=old[0].metrics)
+    (leaderboard,) = leaderboards([*old, twin], "f1_macro")
+    assert ranks(leaderboard, "f1_macro") == ["1=", "1=", "3"] and leaderboard[0].name == "complement_nb"
+
+
+@pytest.mark.parametrize("name", ["predictions.parquet", "folds.csv", "model/MLmodel"])
+def test_a_file_that_was_cut_short_is_named_and_the_same_command_mends_it(project, name):
+    summary = run_file(project, NB)
+    path = summary.writer.file(summary.runs[0], name)
+    path.write_bytes(b"".join(path.read_bytes().splitlines(True)[:2])[:100])
+    with pytest.raises(SentilabError, match=rf"{name} of the run .* cut short"):
+        summary.writer.file(summary.runs[0], name.split("/")[0])
+    (again,) = run_file(project, NB).runs
+    assert ids(run_file(project, NB)) == [again.id] == [summary.writer.resolve("best").id]
+    assert summary.writer.file(again, name).stat().st_size > 100
+
+
+def test_damaged_texts_are_named_and_a_rerun_mends_them(project):
+    summary = run_file(project, NB)
+    (path,) = project.glob("mlruns/*/texts/*")
+    path.write_bytes(path.read_bytes()[:50])
+    with pytest.raises(SentilabError, match=rf"{path.name}.* is damaged.*tracking.rerun=true"):
+        summary.writer.texts(summary.runs[0])
+    assert summary.writer.texts(run_file(project, NB, "tracking.rerun=true").runs[0]) == list(reviews().text)
+
+
+def test_runs_whose_files_were_deleted_are_done_again(project):
+    first = run_file(project, NB)
+    shutil.rmtree(project / "mlruns")
+    again = run_file(project, NB)
+    assert ids(again) != ids(first) and again.writer.texts(again.runs[0])
+    assert sentilab.load_model(uri=project).predict("superb") == ["positive"]
+
+
+def test_a_model_that_cannot_be_saved_costs_no_scores(project, monkeypatch):
+    def refuse(classifier, folder):
+        folder.mkdir()
+        raise TypeError("a lock cannot be stored")
+
+    monkeypatch.setattr("sentilab.artifacts.folder.save_classifier", refuse)
+    summary = run_file(project, NB, "model.alpha=1,2")
+    assert len(summary.runs) == 2 and "cv_f1_macro" in summary.runs[0].metrics
+    with pytest.raises(SentilabError, match=r"saved no model.*a lock cannot be stored"):
+        sentilab.load_model(uri=project)
+
+
+def test_the_table_of_errors_is_mlflows_own_kind_and_follows_the_rule_on_texts(project, monkeypatch):
+    monkeypatch.chdir(project)
+    (project / "pyproject.toml").write_text("[project]\nname = 'private'")
+    (project / "uv.lock").write_text("version = 1")
+    summary = run_file(project, NB, "cv.test_size=0")
+    (run,), client = summary.runs, summary.writer.client
+    errors = client.load_table(run.experiment_id, "errors.json", [run.id])
+    predictions = pd.read_parquet(summary.writer.file(run, "predictions.parquet"))
+    wrong = predictions[predictions.label != predictions.predicted]
+    wrong = wrong.loc[wrong.filter(like="score_").max(axis=1).sort_values(ascending=False).index]
+    assert list(errors.text) == list(reviews().text[wrong.source_row]) != []
+    (model,) = client.search_logged_models([run.experiment_id])
+    assert (model.source_run_id, str(model.status)) == (run.id, "READY")
+    assert mlflow.pyfunc.load_model(model.artifact_location).predict(["awful"]) == ["negative"]
+    assert not [*(project / "mlruns").rglob("pyproject.toml"), *(project / "mlruns").rglob("uv.lock")]
+    (private,) = run_file(project, NB, "tracking.log_texts=false").runs
+    assert "text" not in client.load_table(run.experiment_id, "errors.json", [private.id])
+
+
+def test_the_callers_own_mlflow_is_left_as_it_was(project, monkeypatch):
+    for name in QUIET_MLFLOW:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", Location.of(str(project)).uri)
+    logger = logging.getLogger("mlflow")
+    before = dict(os.environ), logger.level
+    mlflow.sklearn.autolog(log_models=False, silent=True)
+    try:
+        summary = run_file(project, "model._target_=sklearn.naive_bayes.MultinomialNB", "cv.folds=2")
+    finally:
+        mlflow.sklearn.autolog(disable=True)
+    assert len(summary.runs) == 1 and summary.writer.client.search_runs(["0"]) == []
+    assert (dict(os.environ), logger.level) == before and logger.level != logging.CRITICAL
+
+
+def test_summaries_are_added_to_a_description_and_users_words_stay_text(project):
+    first = run_file(project, NB, "model.alpha=1,2")
+    client, experiment_id = first.writer.client, first.runs[0].experiment_id
+    client.set_experiment_tag(experiment_id, DESCRIPTION, "Mine.\n" + first.writer.experiment().tags[DESCRIPTION])
+    second = run_file(project, NB, "model.alpha=1,2", "seed=0,1", "tracking.run_name='![x](y)|<b>'")
+    text = second.writer.experiment().tags[DESCRIPTION]
+    assert text.startswith("Mine.") and 0 < text.index(second.sweep.name) < text.index(first.sweep.name)
+    mean = sum(run.metrics["cv_f1_macro"] for run in second.runs[:2]) / 2
+    assert f"{mean:.4f}" in text and "mean of 2 seeds" in text and "![x]" not in text and "<b>" not in text

@@ -57,7 +57,7 @@ def test_an_older_store_with_other_peoples_runs_is_never_migrated(project):
     foreign_run(project)
     make_older(project / "mlflow.db")
     before = (project / "mlflow.db").read_bytes()
-    with pytest.raises(SentilabError, match="older MLflow.*mlflow db upgrade"):
+    with pytest.raises(SentilabError, match=r"older MLflow.*mlflow db upgrade"):
         run_in(project, "seed=1")
     with pytest.raises(SentilabError, match="older MLflow"):
         serve_ui(Store(Location.of(str(project))), None, None, print)

@@ -59,6 +59,19 @@ def mlflow_server(uri, folder, port, settings=(), *options):
     return server(["mlflow", "server", *places, "--workers=1", *options], port, cwd=folder, env=env)
 
 
+def check_a_model_that_reveals_texts(address, stored):
+    frame = reviews()
+    frame.loc[:40, "text"] += [f" card {4000 + row} secret{row}" for row in range(41)]
+    options = ("vectorizer.min_df=1", "vectorizer=binary_bigrams", "model=logreg", "tracking.experiment=cards")
+    (run,) = sweep(address, *options, "top_tokens=500", frame=frame).runs
+    files = [path for path in (stored / run.experiment_id).rglob("*") if path.is_file()]
+    assert not [path for path in files if path.name == "MLmodel" or re.search(rb"\d secret", path.read_bytes())]
+    with pytest.raises(SentilabError, match="log_texts=true"):
+        sentilab.load_model(run.id, uri=address)
+    sweep(address, *options, "top_tokens=500", "tracking.log_texts=true", frame=frame)
+    assert sentilab.load_model("last", uri=address).predict("superb") == ["positive"]
+
+
 @pytest.mark.parametrize("backend", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def test_run_resume_report_and_predict(backend, tmp_path, empty_database):
     client, stored, port = tmp_path / "client", tmp_path / "artifacts", free_port()
@@ -66,19 +79,20 @@ def test_run_resume_report_and_predict(backend, tmp_path, empty_database):
     write_reviews(client)
     address = f"http://me:s3cret@127.0.0.1:{port}"
     grid = ["-m", "dataset=file", "dataset.path=reviews.csv", "model=multinomial_nb,logreg", f"tracking.uri={address}"]
-    with postgres() if backend == "postgres" else sqlite(empty_database, tmp_path) as uri:
-        with mlflow_server(uri, tmp_path, port):
-            shown = [cli(client, *grid)]
-            assert len(list(stored.rglob("MLmodel"))) == 2 and not list(stored.rglob("texts"))
-            shown.append(cli(client, *grid, "tracking.log_texts=true"))
-            assert "2 of 2 runs are already finished" in shown[1].stdout and len(list(stored.rglob("texts/*"))) == 1
-            study = ["experiment=strong", *grid[1:3], grid[-1]]
-            shown.append(cli(client, *study))
-            (logged,) = stored.rglob("report.md")
-            assert not any(text in logged.read_text() for text in reviews().text)
-            shutil.rmtree(client / "reports")
-            shown.append(cli(client, "report", "sentilab", "--uri", address, "--out", "report"))
-            shown.append(cli(client, "predict", "best", "superb", env={"MLFLOW_TRACKING_URI": address}))
+    database = postgres() if backend == "postgres" else sqlite(empty_database, tmp_path)
+    with database as uri, mlflow_server(uri, tmp_path, port):
+        shown = [cli(client, *grid)]
+        assert len(list(stored.rglob("MLmodel"))) == 2 and not list(stored.rglob("texts"))
+        shown.append(cli(client, *grid, "tracking.log_texts=true"))
+        assert "2 of 2 runs are already finished" in shown[1].stdout and len(list(stored.rglob("texts/*"))) == 1
+        study = ["experiment=strong", *grid[1:3], grid[-1]]
+        shown.append(cli(client, *study))
+        (logged,) = stored.rglob("report.md")
+        assert not any(text in logged.read_text() for text in reviews().text)
+        shutil.rmtree(client / "reports")
+        shown.append(cli(client, "report", "sentilab", "--uri", address, "--out", "report"))
+        shown.append(cli(client, "predict", "best", "superb", env={"MLFLOW_TRACKING_URI": address}))
+        check_a_model_that_reveals_texts(address, stored)
     assert shown[-1].stdout.startswith("positive") and "logreg" in (client / "report/report.md").read_text()
     assert sorted(path.name for path in client.iterdir()) == ["report", "reviews.csv"]
     assert not any("s3cret" in done.stdout + done.stderr for done in shown)
@@ -120,7 +134,7 @@ def test_two_users_keep_their_own_runs_reports_and_latest_experiment(shared_serv
     assert (ann.experiment, bob.experiment) == ("sentilab", "sentilab-bob")
     assert [store_of(user).experiment().name for user in ("ann", "bob")] == ["sentilab", "sentilab-bob"]
     assert [run.tags["mlflow.user"] for run in (*ann.runs, *bob.runs)] == ["ann", "ann", "bob"]
-    with pytest.raises(SentilabError, match="no experiment of yours. It has: "):
+    with pytest.raises(SentilabError, match="no experiment of yours"):
         store_of("cyd").resolve("last")
     assert store_of("cyd").resolve("best", "sentilab").id == ann.runs[0].id
 

@@ -1,7 +1,7 @@
 """How a run and a sweep end on the terminal. All of it is read from the store."""
 
-import math
-import re
+import heapq
+import json
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -10,15 +10,22 @@ from rich.table import Table
 from rich.text import Text
 
 from sentilab.artifacts import names
+from sentilab.artifacts.fonts import distinctly_shortened
+from sentilab.artifacts.tables import read_csv
 from sentilab.cli.text import one_line
 from sentilab.metrics import METRICS
+from sentilab.parts import PART_TITLES, PARTS
 from sentilab.tracking import records
-from sentilab.tracking.ranking import Entry, boards
+from sentilab.tracking.ranking import Candidate, leaderboards, ranks
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
-PARTS = ("cv", "dev", "test")
-_MOST_CLASSES = 12
+_MOST_ROWS = 12
+_RARE = 30
+"""A class with fewer rows than this is hard to learn for that reason alone."""
+_SAME_AS = {"f1_micro": "accuracy", "recall_macro": "balanced_accuracy"}
+"""With one label a text."""
+Section = tuple[str, Table | str]
 
 
 def table(*headers: str, left: int = 1) -> Table:
@@ -37,87 +44,161 @@ def show(console: Console, title: str, body: Table | str) -> None:
 
 
 def score_text(run: RunRecord) -> str:
-    metric = run.metric
-    key = next((key for part in PARTS if (key := f"{part}_{metric}") in run.metrics), None)
+    key = next((key for part in (run.select, *PARTS) if (key := f"{part}_{run.metric}") in run.metrics), None)
     return f"{key} {run.metrics[key]:.4f}" if key else ""
 
 
 def show_run(console: Console, run: RunRecord, store: Store) -> None:
-    from sentilab.artifacts.tables import read_csv
-
-    entry, parts = Entry((run,)), [part for part in PARTS if f"{part}_accuracy" in run.metrics]
-    choices = ", ".join(f"{group}={run.params[group]}" for group in ("tokenizer", "vectorizer", "model", "cv"))
-    scores = table("", *parts)
-    for metric in METRICS:
-        if any(f"{part}_{metric}" in run.metrics for part in parts):
-            style = "bold" if metric == run.metric else None
-            scores.add_row(metric, *(_figure(entry, f"{part}_{metric}") for part in parts), style=style)
-    show(console, f"Run {run.id[:8]}: {one_line(choices)}", scores)
-
-    header, *rows = read_csv(store.file(run, names.CONFUSION).read_bytes())
-    title = f"Confusion matrix ({names.PART_NAMES[run.tags[records.CONFUSION_PART]]})"
-    if len(rows) <= _MOST_CLASSES:
-        confusion = table(*(one_line(name, 16) for name in header))
-        for label, *counts in rows:
-            confusion.add_row(one_line(label, 24), *(f"{int(count):,}" for count in counts))
-    else:
-        title += ": the commonest errors"
-        confusion = table("true", "predicted", "texts", left=2)
-        cells = ((int(n), row[0], header[c]) for row in rows for c, n in enumerate(row[1:], 1) if header[c] != row[0])
-        for count, true, predicted in sorted(cells, reverse=True)[:10]:
-            confusion.add_row(one_line(true, 30), one_line(predicted, 30), f"{count:,}")
-    show(console, title, confusion)
-
-    by_class: dict[str, list[str]] = {}
-    for label, _, token, *_ in read_csv(store.file(run, names.TOP_TOKENS).read_bytes())[1:]:
-        by_class.setdefault(label, []).append(one_line(names.visible(token), 30))
-    tokens = table("class", "heaviest first", left=2)
-    for label, heaviest in list(by_class.items())[: 2 * _MOST_CLASSES]:
-        tokens.add_row(one_line(label, 24), " · ".join(heaviest[:10]))
-    show(console, "Top tokens", tokens if by_class else "This model has no weights for tokens.")
+    dataset = store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))
+    shown, is_exclusive = run.tags[records.CONFUSION_PART], f"{_parts(run)[0]}_majority_accuracy" in run.metrics
+    labels = dict(zip(dataset["labels"], map(one_line, distinctly_shortened(list(dataset["labels"]), 30)), strict=True))
+    sections = [_scores(run)]
+    if is_exclusive:
+        sections.append(_confusions(_cells(store, run, names.CONFUSION), labels, shown))
+    if len(labels) > _MOST_ROWS or not is_exclusive:
+        sections.append(_classes(_rows(store, run, names.CLASSES, shown), labels, shown))
+    if run.params.get("dataset.slice", "null") != "null":
+        sections.append(_slices(_rows(store, run, names.SLICES, shown), run.metric, shown))
+    for title, body in [*sections, _top_tokens(_cells(store, run, names.TOP_TOKENS), labels)]:
+        show(console, title, body)
 
 
-def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> None:
-    metric = runs[0].metric
-    all_boards = boards(runs, metric, runs[0].select)
-    datasets = [board[0].runs[0].tags[records.DATASET] for board in all_boards]
-    for board, dataset in zip(all_boards, datasets, strict=True):
-        first = board[0].runs[0]
-        keys = [key for key in (f"{part}_{metric}" for part in PARTS) if any(key in e.runs[0].metrics for e in board)]
-        is_ranked = f"{runs[0].select}_{metric}" in keys
+def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> list[RunRecord]:
+    """Returns the first run of each."""
+    metric, select = runs[-1].metric, runs[-1].select
+    found = leaderboards(runs, metric, select)
+    datasets = [leaderboard[0].runs[0].tags[records.DATASET] for leaderboard in found]
+    for leaderboard, dataset in zip(found, datasets, strict=True):
+        first, places = leaderboard[0].runs, ranks(leaderboard, metric, select)
+        keys = [key for key in (f"{part}_{metric}" for part in PARTS) if any(each.has(key) for each in leaderboard)]
         title = f"Leaderboard: {one_line(dataset)}"
-        title += (
-            f" (its own rows or folds: {first.tags[records.DATA_HASH][:4]}-{first.tags[records.FOLDS_HASH][:4]})"
-            if datasets.count(dataset) > 1
-            else ""
-        )
-        title += f", mean of {len(board[0].runs)} seeds" if len(board[0].runs) > 1 else ""
-        title += "" if is_ranked else ", unranked without cross-validation"
+        if datasets.count(dataset) > 1:
+            title += f" (its own rows or folds: {'-'.join(digest[:4] for digest in first[0].scored_on)})"
+        title += f", mean of {len(first)} seeds" if len(first) > 1 else ""
+        title += f", by {select}_{metric}" if places[0] else ", unranked without cross-validation"
         shown = table("#", "run", *keys, "id", left=2)
-        for rank, entry in enumerate(board, 1):
-            name = re.sub(r"-seed=\d+", "", entry.runs[0].name) if len(entry.runs) > 1 else entry.runs[0].name
-            cells = (one_line(name), *(_figure(entry, key) for key in keys), entry.runs[0].id[:8])
-            shown.add_row(str(rank) if is_ranked else "", *cells, style="bold" if is_ranked and rank == 1 else None)
+        for place, each in zip(places, leaderboard, strict=True):
+            style = "bold" if place in ("1", "1=") else None
+            shown.add_row(place, one_line(each.name), *map(each.figure, keys), each.runs[0].id[:8], style=style)
         show(console, title, shown)
+    return [leaderboard[0].runs[0] for leaderboard in found]
 
 
-def cautions(runs: Sequence[RunRecord]) -> Iterator[str]:
+def cautions(runs: Sequence[RunRecord], winners: Sequence[RunRecord], store: Store) -> Iterator[str]:
+    """One line for each thing that is wrong, however many runs it is true of."""
+    by_words: dict[str, list[str]] = {}
     for run in runs:
-        scored = next(part for part in PARTS if f"{part}_accuracy" in run.metrics)
-        for part in PARTS:
-            accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
-            # The margin covers the difference between a mean over folds and a pooled share.
-            if accuracy < majority - 0.001:
-                scores = f"{part} accuracy {accuracy:.4f} against {majority:.4f}"
-                yield f"{one_line(run.name)} scores below the majority class: {scores}."
-                break
-        recalls = (value for key, value in run.metrics.items() if key.startswith(f"{scored}_recall_class_"))
-        if run.params["model"] != "majority" and (missed := sum(value == 0 for value in recalls)):
-            yield f"{one_line(run.name)} gets no text right in {missed} of the classes. A rare class needs more rows."
-        if run.tags[records.CONVERGED] != "true":
-            yield f"{one_line(run.name)}: a fit did not converge. Raise model.max_iter or lower model.C."
+        for words in (*_faults(run), *(_missed_classes(run, store) if run in winners else ())):
+            by_words.setdefault(words, []).append(one_line(run.name))
+    return (f"{_some(named, 'runs')}: {words}" for words, named in by_words.items())
 
 
-def _figure(entry: Entry, key: str) -> str:
-    mean, spread = entry.mean(key), entry.mean(f"{key}_std")
-    return "" if math.isnan(mean) else f"{mean:.4f}" + ("" if math.isnan(spread) else f" ± {spread:.4f}")
+def _scores(run: RunRecord) -> Section:
+    def figures(metric: str) -> list[str]:
+        return [Candidate((run,)).figure(f"{part}_{metric}") for part in _parts(run)]
+
+    scores = table("", *_parts(run))
+    for metric in METRICS:
+        is_repeat = metric in _SAME_AS and figures(metric) == figures(_SAME_AS[metric])
+        if metric == run.metric or (any(figures(metric)) and not is_repeat):
+            scores.add_row(metric, *figures(metric), style="bold" if metric == run.metric else None)
+    choices = ", ".join(f"{group}={run.params[group]}" for group in ("tokenizer", "vectorizer", "model", "cv"))
+    return f"Run {run.id[:8]}: {one_line(choices)}", scores
+
+
+def _confusions(cells: list[list[str]], labels: dict[str, str], part: str) -> Section:
+    header, *rows = cells
+    title = f"Confusion matrix ({PART_TITLES[part]})"
+    if len(rows) <= _MOST_ROWS:
+        shown = table(header[0], *map(one_line, distinctly_shortened(header[1:], 16)))
+        for label, *counts in rows:
+            shown.add_row(labels[label], *(f"{int(count):,}" for count in counts))
+        return title, shown
+    shown = table("true", "predicted", "texts", left=2)
+    wrong = (
+        (n, row[0], header[c]) for row in rows for c, n in enumerate(row) if c and n != "0" and header[c] != row[0]
+    )
+    for count, true, predicted in heapq.nlargest(10, wrong, key=lambda cell: int(cell[0])):
+        shown.add_row(labels[true], labels[predicted], f"{int(count):,}")
+    return f"{title}: the commonest errors", shown
+
+
+def _classes(rows: list[dict[str, str]], labels: dict[str, str], part: str) -> Section:
+    title, scores = f"Classes ({PART_TITLES[part]})", ("precision", "recall", "f1")
+    if len(rows) > _MOST_ROWS:
+        present = [row for row in rows if row["rows"] != "0"]
+        title += f": the weakest of {len(present):,}"
+        rows = heapq.nsmallest(10, present, key=lambda row: (float(row["f1"]), -int(row["rows"])))
+    shown = table("class", "rows", *scores)
+    for row in rows:
+        shown.add_row(labels[row["label"]], f"{int(row['rows']):,}", *(f"{float(row[key]):.4f}" for key in scores))
+    return title, shown
+
+
+def _slices(rows: list[dict[str, str]], metric: str, part: str) -> Section:
+    scored = sorted(
+        (row for row in rows if row.get(metric)), key=lambda row: METRICS[metric].direction * float(row[metric])
+    )[:_MOST_ROWS]
+    shown = table("slice", "rows", metric)
+    for name, row in zip(distinctly_shortened([row["slice"] for row in scored], 30), scored, strict=True):
+        shown.add_row(one_line(name), f"{int(row['rows']):,}", f"{float(row[metric]):.4f}")
+    more = f": {len(scored)} of {len(rows)}" * (len(rows) > len(scored))
+    return f"Slices ({PART_TITLES[part]}), the weakest first{more}", shown
+
+
+def _top_tokens(cells: list[list[str]], labels: dict[str, str]) -> Section:
+    by_class: dict[str, list[str]] = {}
+    for label, _, token, *_ in cells[1:]:
+        by_class.setdefault(label, []).append(token)
+    shown = table("class", "heaviest first", left=2)
+    for label, tokens in list(by_class.items())[:_MOST_ROWS]:
+        shown.add_row(labels[label], " · ".join(one_line(names.visible(token), 30) for token in tokens[:10]))
+    more = f" of {_MOST_ROWS} classes ({names.TOP_TOKENS} has all {len(by_class):,})" * (len(by_class) > _MOST_ROWS)
+    return f"Top tokens{more}", shown if by_class else "This model has no weights for tokens."
+
+
+def _faults(run: RunRecord) -> Iterator[str]:
+    for part in _parts(run):
+        accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
+        # The margin covers the difference between a mean over folds and a pooled share.
+        if accuracy < majority - 0.001:
+            yield f"it scores below the majority class, whose {part} accuracy is {majority:.4f}."
+            break
+    if run.tags[records.CONVERGED] != "true":
+        steps = {"model.max_iter": " Raise model.max_iter.", "model.C": " A lower model.C converges sooner."}
+        yield "a fit did not converge." + "".join(step for key, step in steps.items() if key in run.params)
+    if records.NO_MODEL in run.tags:
+        yield f"the model is not saved. {run.tags[records.NO_MODEL]}"
+
+
+def _missed_classes(run: RunRecord, store: Store) -> Iterator[str]:
+    rows = _rows(store, run, names.CLASSES, _parts(run)[0])
+    missed = [row["label"] for row in rows if row["rows"] != "0" and float(row["recall"]) == 0]
+    if not missed or run.params["model"] == "majority":
+        return
+    sizes = store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))["labels"]
+    missed.sort(key=lambda label: -sizes[label])
+    if rare := [one_line(label, 30) for label in missed if sizes[label] < _RARE]:
+        yield f"it gets no text right in {_some(rare, 'classes')}. With under {_RARE} rows, a class needs more."
+    if large := [f"{one_line(label, 30)} ({sizes[label]:,} rows)" for label in missed if sizes[label] >= _RARE]:
+        wanted = ["metric=f1_macro"] * (METRICS[run.metric].decision != METRICS["f1_macro"].decision)
+        wanted += ["model.decide=true"] * (run.params.get("model.decide") != "true")
+        remedy = f"{' '.join(wanted)} gives smaller classes their due" if wanted else "Its words may not set it apart"
+        yield f"it gets no text right in {_some(large, 'classes')}. {remedy}."
+
+
+def _some(named: Sequence[str], plural: str) -> str:
+    return ", ".join(named[:3]) + f" and {len(named) - 3:,} more {plural}" * (len(named) > 3)
+
+
+def _parts(run: RunRecord) -> list[str]:
+    return [part for part in PARTS if f"{part}_accuracy" in run.metrics]
+
+
+def _cells(store: Store, run: RunRecord, name: str) -> list[list[str]]:
+    return store.read(run, name, lambda path: read_csv(path.read_bytes()))
+
+
+def _rows(store: Store, run: RunRecord, name: str, part: str) -> list[dict[str, str]]:
+    header, *rows = _cells(store, run, name)
+    return [named for row in rows if (named := dict(zip(header, row, strict=True)))["part"] == part]

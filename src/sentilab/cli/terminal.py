@@ -9,10 +9,12 @@ from typing import Any, Self
 from rich.console import Console
 from rich.text import Text
 
+from sentilab.artifacts.fonts import distinctly_shortened
 from sentilab.cli.results import cautions, score_text, show_leaderboards, show_run
 from sentilab.cli.text import one_line, printable
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.session import Summary
+from sentilab.targets import load_target
 from sentilab.tracking.location import redact
 from sentilab.tracking.records import RunRecord
 
@@ -72,16 +74,15 @@ class Terminal(Listener):
     def conclude(self, summary: Summary, *, is_study: bool) -> None:
         if not summary.runs:
             return
-        is_single = len(summary.outcomes) == 1
+        runs, is_single = summary.runs, len(summary.outcomes) == 1
         if is_single:
-            show_run(self._out, summary.runs[0], summary.writer)
-        else:
-            show_leaderboards(self._out, summary.runs)
-        for caution in cautions(summary.runs):
+            show_run(self._out, runs[0], summary.writer)
+        for caution in cautions(runs, runs if is_single else show_leaderboards(self._out, runs), summary.writer):
             self.note(caution)
-        self.note(f"\nSaved in the experiment {summary.experiment} of {summary.writer.location!r}", "dim")
+        sweep = "" if is_single else f" as the sweep {summary.sweep.name}"
+        self.note(f"\nSaved{sweep} in the experiment {summary.experiment} of {summary.writer.location!r}", "dim")
         if not is_study:
-            is_ranked = not is_single and "cv_accuracy" in summary.runs[-1].metrics
+            is_ranked = not is_single and f"{runs[-1].select}_{runs[-1].metric}" in runs[-1].metrics
             report = shlex.join(["sentilab", "report", summary.experiment])
             predict = f'sentilab predict {"best" if is_ranked else "last"} "a text"'
             self.note(f"Next:  {report}   |   {predict}   |   sentilab ui", "dim")
@@ -96,22 +97,21 @@ class Terminal(Listener):
 
 
 def _describe(dataset: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    labels = [f"{one_line(label, 30)} {count:,}" for label, count in dataset["labels"].items()]
-    more = f" and {len(labels) - 20} more" if len(labels) > 20 else ""
+    sizes, target = dataset["labels"], load_target(dataset["target"])
+    shown = list(sizes) if len(sizes) <= 20 else sorted(sizes, key=lambda label: -sizes[label])[:5]
+    labels = [f"{one_line(name)} {sizes[c]:,}" for c, name in zip(shown, distinctly_shortened(shown, 30), strict=True)]
+    listed = (", " if target.positions is None or len(sizes) > 20 else " < ").join(labels)
+    if len(sizes) > 20:
+        listed += f" and {len(sizes) - len(shown):,} more, down to {min(sizes.values()):,}"
+    if not target.exclusive:
+        listed += f"; {sum(sizes.values()) / dataset['rows']:.1f} a text"
     parts = ", ".join(f"{part} {count:,}" for part, count in dataset["parts"].items() if count)
     yield f"{dataset['name']}: {dataset['rows']:,} rows ({parts})", "bold"
     if dataset["reading"]:
         yield "  read     " + "; ".join(f"{key} {value}" for key, value in dataset["reading"].items()), ""
-    yield f"  labels   {', '.join(labels[:20])}{more}", ""
+    yield f"  labels   {listed}", ""
     if dataset["dropped"]:
         yield "  dropped  " + "; ".join(f"{count:,} {reason}" for reason, count in dataset["dropped"].items()), ""
     if dataset["duplicates"]:
-        yield f"  repeats  {dataset['duplicates']:,} rows repeat an earlier text", ""
-    warnings = {
-        "unused": "rows are not used: they repeat a text of another group, and would tie the groups together",
-        "train_test_overlap": "test rows overlap train (the same text), which flatters the test score",
-        "train_dev_overlap": "dev rows overlap train (the same text), which flatters the dev score",
-        "fold_overlap": "held-out rows have their text in the same fold's training rows",
-        "train_test_group_overlap": "test rows share a group with train",
-    }
-    yield from ((f"  note     {dataset[key]:,} {words}", "yellow") for key, words in warnings.items() if dataset[key])
+        yield f"  repeats  {dataset['duplicates']:,} rows are copies of an earlier text", ""
+    yield from ((f"  note     {note}", "yellow") for note in dataset["notes"])

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -24,6 +24,7 @@ from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.planning import Plan
 from sentilab.tracking import records
 from sentilab.tracking.connection import store_errors, without_autolog
+from sentilab.tracking.errors_table import write_errors
 from sentilab.tracking.location import Location, local_path
 from sentilab.tracking.recorder import Recorder, recording
 from sentilab.tracking.records import RunRecord, SweepRecord
@@ -208,9 +209,16 @@ class _Session:
 
     def _finish(self, job: Job, run_id: str, folder: Path | None, result: Result, seconds: float) -> None:
         self.store_texts(job)
+        has_texts = self.keeps_texts(job)
+        is_withheld = result.reveals_texts and not (has_texts or self._recorder.location.database)
+        if is_withheld:
+            result = replace(result, top_tokens=[row for row in result.top_tokens if row["texts"] > 1])
         with store_errors(self._recorder.location):
             folder = folder or Path(tempfile.mkdtemp(prefix="sentilab-"))
-            write_artifacts(result, job.dataset, folder)
+            no_model = write_artifacts(result, job.dataset, folder, with_model=not is_withheld)
+            write_errors(result, self._data.of_job(job)[0].texts if has_texts else None, folder)
+        if is_withheld and job.config.tracking.save_model:
+            no_model = _WITHHELD
         # The UI shows a series by its last step, so that is the mean.
         series = {
             f"fold_{metric}": [*scores, fmean(scores)]
@@ -221,7 +229,8 @@ class _Session:
             records.FINGERPRINT: job.fingerprint,
             records.CONVERGED: str(result.converged).lower(),
             records.CONFUSION_PART: result.confusion_part,
-            records.HAS_MODEL: str(job.config.tracking.save_model).lower(),
+            records.HAS_MODEL: str(job.config.tracking.save_model and not no_model).lower(),
+            **({records.NO_MODEL: no_model[:1000]} if no_model else {}),
         }
         metrics = result.metrics | {"seconds": seconds}
         self._finishing.append(self._recorder.ask(Writer.finish, run_id, folder, metrics, series, tags))

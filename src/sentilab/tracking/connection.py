@@ -43,13 +43,15 @@ def connect(location: Location) -> "MlflowClient":
     # Entered anew, since MLflow sets up its logger as it is imported.
     with store_errors(location):
         from mlflow import MlflowClient
-        from mlflow.tracking.registry import UnsupportedModelRegistryStoreURIException
+        from mlflow.exceptions import MlflowException
 
         if location.database is not None:
             database.create_if_missing(location.database)
         try:
             return MlflowClient(location.uri, registry_uri=location.uri)
-        except UnsupportedModelRegistryStoreURIException:
+        except MlflowException as error:
+            if not hasattr(error, "supported_uri_schemes"):
+                raise
             raise SentilabError(
                 f"MLflow knows no store like {location!r}. Check its scheme, or install its plugin, such as "
                 "sagemaker-mlflow for arn: or azureml-mlflow for azureml:."

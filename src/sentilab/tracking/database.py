@@ -78,8 +78,10 @@ def upgrade(database: Path, revision: str) -> Path:
         shutil.copyfile(draft, backup)
         command = [sys.executable, "-m", "mlflow", "db", "upgrade", Location.local(draft).uri]
         subprocess.run(command, check=True, capture_output=True)
-        shutil.copymode(database, draft)
-        draft.replace(database)
+        # Not renamed, since other connections would keep the old file.
+        with _opened(draft) as new, _opened(database) as old:
+            new.backup(old)
+        draft.unlink()
     return backup
 
 

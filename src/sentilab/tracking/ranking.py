@@ -93,7 +93,9 @@ def _loss(candidate: Candidate, metric: str, select: str) -> float:
 
 
 def _settings(run: RunRecord) -> dict[str, str]:
-    return {key: value for key, value in run.params.items() if key not in _NOT_SETTINGS}
+    settings = {key: value for key, value in run.params.items() if key not in _NOT_SETTINGS}
+    # A model that decides for its metric is another model under a metric that asks for another rule.
+    return settings | ({"decision": METRICS[run.metric].decision} if settings.get("model.decide") == "true" else {})
 
 
 def _identity(run: RunRecord) -> object:

@@ -90,15 +90,19 @@ def present_files(folder: Path, now: int) -> dict[str, str]:
         (folder / "images").mkdir(exist_ok=True)
         # The slash, written as ~, makes a section of charts, which comes before the metrics'.
         for ending in (".png", "+compressed.png"):
-            second_name = folder / "images" / f"figures~{figure.stem}+step+0+timestamp+{now}+0{ending}"
-            try:
-                os.link(figure, second_name)
-            except OSError:
-                shutil.copyfile(figure, second_name)
+            link_or_copy(figure, folder / "images" / f"figures~{figure.stem}+step+0+timestamp+{now}+0{ending}")
         tags["mlflow.loggedImages"] = "True"
     if (folder / ERRORS_FILE).exists():
         tags["mlflow.loggedArtifacts"] = json.dumps([{"path": ERRORS_FILE, "type": "table"}])
     return tags
+
+
+def link_or_copy(source: str | Path, destination: str | Path) -> None:
+    """A second name takes no space, where the file system has such. MLflow does not follow symbolic links."""
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)
 
 
 def _width(texts: Sequence[str]) -> int:

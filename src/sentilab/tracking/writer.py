@@ -248,12 +248,8 @@ class Writer(Store):
         save_pyfunc(folder / names.CLASSIFIER, model)
         shutil.rmtree(folder / names.CLASSIFIER)
         logged = self.client.create_logged_model(self.current.id, names.MODEL, run_id)
-        if is_in_place and (link := local_path(logged.artifact_location)):
-            link.parent.mkdir(parents=True)
-            try:
-                link.symlink_to(os.path.relpath(model, link.parent), target_is_directory=True)
-            except OSError:
-                shutil.copytree(model, link)
+        if is_in_place and (place := local_path(logged.artifact_location)):
+            shutil.copytree(model, place, copy_function=screens.link_or_copy)
         else:
             self.repository(logged.artifact_location).log_artifacts(str(model))
             shutil.rmtree(model)
