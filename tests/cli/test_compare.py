@@ -79,7 +79,7 @@ def test_a_file_gives_what_the_run_that_wrote_it_gives(runs, compare, part, metr
 def test_training_rows_count_only_when_asked_for(runs, compare):
     perfect = runs[1]["full"][["row", "label"]].rename(columns={"label": "predicted"})
     perfect.to_json("b.jsonl", orient="records", lines=True)
-    output = compare("full", "b.jsonl")
+    output = compare("few", "b.jsonl")
     assert "On the test part, B is significantly better" in output and "cross-validation" not in output
     assert "only if the model" in compare("full", "b.jsonl", "--part", "cv")
 
@@ -87,7 +87,8 @@ def test_training_rows_count_only_when_asked_for(runs, compare):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda rows: rows.drop(columns="row"), "needs the columns row and predicted"),
+        (lambda rows: rows.drop(columns="row"), "has 300 predictions, and the run has 60 test rows"),
+        (lambda rows: rows.drop(columns="predicted"), "needs a column named predicted"),
         (lambda rows: rows[:-1], "no prediction for 1 of the 60 test rows"),
         (lambda rows: rows.query("part == 'cv'"), "none of the run's test rows"),
         (lambda rows: pd.concat([rows, rows[:1]]), "more than once"),
@@ -108,7 +109,7 @@ def test_a_bad_file_is_explained(runs, compare, spoil, message):
 
 def test_other_data_or_folds_are_not_paired(compare):
     with pytest.raises(SentilabError, match=r"different data.*dataset\.sample \(null and 200\)"):
-        compare("full", "less")
+        compare("full", "less", "--part", "cv")
     with pytest.raises(SentilabError, match=r"different folds.*cv\.folds \(5 and 3\).*--part test"):
         compare("full", "three")
     assert "different folds, but the same test rows" in compare("full", "three", "--part", "test")

@@ -14,7 +14,15 @@ def test_the_command_reports_on_the_latest_experiment_from_the_store_alone(proje
     (project / "reviews.csv").unlink()
     assert "reports/a-b/report.html" in cli(project, "report", "--where", "vectorizer.ngram_range=[1,1],[1,2]").stdout
     folder = project / "reports/a-b"
-    assert {path.name for path in folder.iterdir()} == {"report.html", "report.md", "table.tex", "runs.csv", "figures"}
+    assert {path.name for path in folder.iterdir()} == {
+        ".report.json",
+        "report.html",
+        "report.md",
+        "main_table.tex",
+        "table.tex",
+        "runs.csv",
+        "figures",
+    }
     text = (folder / "report.md").read_text(encoding="utf-8")
     assert "2 runs on reviews.csv" in text and "sentilab report '../a b' --where" in text
     monkeypatch.chdir(project)
@@ -33,6 +41,6 @@ def test_faults_before_any_run_is_read(tmp_path):
 
 
 def test_help_needs_no_heavy_library():
-    code = "import sys, sentilab.cli.report, sentilab.cli.compare, sentilab.cli.split; print(*sys.modules)"
+    code = "import sys; from sentilab.cli import add, compare, report, split; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyarrow", "pandas", "mlflow", "matplotlib", "scipy"} & set(loaded)

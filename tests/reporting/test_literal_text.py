@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 from markdown_it import MarkdownIt
 
-from sentilab.reporting.document import Cell, Commands, Document, Heading, Paragraph, Table, column
+from sentilab.reporting.document import Cell, Commands, Document, Heading, Paragraph, ReportTable, column
 from sentilab.reporting.formats.html import as_html
 from sentilab.reporting.formats.latex import as_latex
 from sentilab.reporting.formats.markdown import as_markdown
@@ -31,7 +31,9 @@ AWKWARD = [
 
 def document(texts):
     cells = [Cell(text, text, bold=True) for text in texts]
-    table = Table(texts[0], [column(texts[1], texts, "name"), column("score", cells)], " ".join(texts), for_paper=True)
+    table = ReportTable(
+        texts[0], [column(texts[1], texts, "name"), column("score", cells)], " ".join(texts), for_paper=True
+    )
     return Document(
         texts[0], texts[1], [*map(Heading, texts), *map(Paragraph, texts), table, Commands(["```", *texts])]
     )
@@ -46,7 +48,7 @@ def test_markdown_and_html_show_each_text_as_it_is():
 
 
 def test_control_characters_reach_no_format():
-    for render in (as_html, as_markdown, as_latex):
+    for render in (as_html, as_markdown, lambda each: as_latex(each.blocks[-2:-1])):
         assert not re.search("[\x00\x1b\r\u202e]", render(document(["a\x00b\x1b[31m", "c\r\nd\u202e"])))
 
 
@@ -113,11 +115,14 @@ def test_latex_compiles_alone_and_inside_a_paper(tmp_path, preamble):
     letters = "".join(map(chr, range(0x250)))
     texts = [*AWKWARD, *(letters[start : start + 8] for start in range(0, len(letters), 8)), "x" * 5000]
     short = [
-        Table(text, [column(text, [text], "name")], for_paper=True) for text in texts[: 60 if preamble is None else 9]
+        ReportTable(text, [column(text, [text], "name")], for_paper=True)
+        for text in texts[: 60 if preamble is None else 9]
     ]
-    wide = Table("Wide", [column("Method", texts, "name"), *(column(str(n), texts) for n in range(14))], for_paper=True)
-    blocks = [*document(AWKWARD).blocks, *short, *[wide] * (preamble is None)]
-    (tmp_path / "table.tex").write_text(as_latex(Document("", "", blocks)), encoding="ascii")
+    wide = ReportTable(
+        "Wide", [column("Method", texts, "name"), *(column(str(n), texts) for n in range(14))], for_paper=True
+    )
+    blocks = [document(AWKWARD).blocks[-2], *short, *[wide] * (preamble is None)]
+    (tmp_path / "table.tex").write_text(as_latex(blocks), encoding="ascii")
     opening = rf"\documentclass{{article}}\usepackage{{booktabs}}{preamble}"
     (tmp_path / "paper.tex").write_text(opening + r"\begin{document}\input{table}The end.\end{document}")
     text = compiled_text(tmp_path, "table.tex" if preamble is None else "paper.tex")

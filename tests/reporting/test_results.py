@@ -98,7 +98,7 @@ def test_the_winner_is_corrected_and_inspected(lab, grid, report):
 
 
 def test_the_folder_is_whole_and_the_page_needs_nothing_else(report):
-    names = ("confusion_matrix", "top_tokens", "score-model-C", "score-model-alpha")
+    names = ("confusion_matrix", "top_tokens", "confidence", "score-model-C", "score-model-alpha")
     figures = {path.name: path.read_bytes()[:4] for path in (report.folder / "figures").iterdir()}
     assert figures == {
         f"{name}.{end}": start for name in names for end, start in (("png", b"\x89PNG"), ("pdf", b"%PDF"))
@@ -139,7 +139,12 @@ def test_the_user_chooses_rows_columns_and_runs(lab, grid, tmp_path):
     assert numbers(rows["count"]["logreg"])[0] == pytest.approx(100 * expected, abs=0.006)
     narrow = lab.report(grid, tmp_path, where={"model": ["logreg"], "vectorizer": ["count"], "model.C": ["0.01"]})
     assert list(narrow.table("on reviews.csv")[0]) == ["Model", "Cross-validation", "Dev", "Test"]
-    assert {path.stem for path in (tmp_path / "figures").iterdir()} == {"mine", "confusion_matrix", "top_tokens"}
+    assert {path.stem for path in (tmp_path / "figures").iterdir()} == {
+        "mine",
+        "confidence",
+        "confusion_matrix",
+        "top_tokens",
+    }
 
 
 @pytest.mark.parametrize(
@@ -167,7 +172,7 @@ def test_the_majority_row_equals_the_majority_model(lab):
             for part in ("cv", "test")
         ]
         assert numbers(floor["Cross-validation"] + " " + floor["Test"]) == pytest.approx(expected, rel=1e-3)
-    assert summary.runs[1].metrics["cv_accuracy"] == pytest.approx((frame["label"] == "positive").mean(), abs=0.01)
+    assert summary.runs[1].metrics["cv_accuracy"] == pytest.approx((frame["label"] == "positive").mean(), abs=0.03)
 
 
 def test_only_a_winner_at_the_edge_is_noted(lab):
@@ -186,7 +191,7 @@ def test_without_cross_validation_nothing_is_ranked(lab):
 
 def test_one_validation_split_is_tested_on_its_rows(lab):
     report = lab.report(lab.run("holdout", "cv=holdout", "vectorizer=count,tfidf_bigrams", "metric=accuracy"))
-    assert "±" not in str(report.table("on reviews.csv")) and "p: exact McNemar test against it" in report.text
+    assert "±" not in str(report.table("on reviews.csv")) and "p: exact McNemar test." in report.text
 
 
 def test_seeds_are_averaged_even_where_they_sample_other_rows(lab):

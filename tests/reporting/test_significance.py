@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats import contingency_tables, multitest
 
-from sentilab.reporting.significance import corrected_t, friedman, holm, mcnemar, ranks, wilcoxon
+from sentilab.reporting.significance import corrected_t, holm, mcnemar, student
 
 
 @pytest.mark.parametrize(("folds", "repeats"), [(5, 1), (10, 1), (5, 10), (2, 5)])
@@ -41,16 +41,10 @@ def test_holm_agrees_with_statsmodels(p_values):
     assert holm(p_values) == pytest.approx(multitest.multipletests(p_values, method="holm")[1])
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_rank_tests_agree_with_scipy_with_ties(seed):
-    scores = np.random.default_rng(seed).integers(0, 6, (9, 4)).astype(float)
-    assert ranks(scores) == pytest.approx(stats.rankdata(scores, axis=1))
-    assert friedman(scores) == pytest.approx(stats.friedmanchisquare(*scores.T).pvalue)
-    differences = scores[:, 0] - scores[:, 1]
-    reference = stats.wilcoxon(differences[differences != 0], method=stats.PermutationMethod())
-    assert wilcoxon(differences) == pytest.approx(reference.pvalue)
-
-
-def test_wilcoxon_needs_six_datasets():
-    assert wilcoxon(np.arange(1.0, 6)) > 0.05 > wilcoxon(np.arange(1.0, 7))
-    assert wilcoxon(np.zeros(4)) == friedman(np.ones((3, 3))) == 1
+def test_pooled_variances_give_welchs_test():
+    first, second = np.random.default_rng(0).normal(0.8, 0.03, 5), np.random.default_rng(1).normal(0.77, 0.01, 3)
+    ours = student(
+        first.mean() - second.mean(), [(stats.sem(each) ** 2, len(each) - 1) for each in (first, second)], ""
+    )
+    reference = stats.ttest_ind(first, second, equal_var=False)
+    assert (ours.p, ours.low, ours.high) == pytest.approx((reference.pvalue, *reference.confidence_interval()))

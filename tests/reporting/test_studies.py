@@ -34,7 +34,7 @@ def run_study(lab, *overrides):
     (lab.folder / "conf/experiment").mkdir(parents=True, exist_ok=True)
     (lab.folder / "conf/experiment/small.yaml").write_text(STUDY)
     places = [as_override("tracking.uri", lab.folder), as_override("dataset.path", lab.folder / "reviews.csv")]
-    plan = plan_sweep(Composer.standalone(lab.folder / "conf"), ["experiment=small", *places, *overrides])
+    plan = plan_sweep(Composer(lab.folder / "conf"), ["experiment=small", *places, *overrides])
     return run_plan(plan, Listener(), "sentilab experiment=small", background=False)
 
 
@@ -87,7 +87,9 @@ def test_a_study_logs_a_report_of_its_own_sweep_alone(lab, tmp_path, monkeypatch
     summary = run_study(lab, "tracking.experiment=own", "cv.test_size=0", "tracking.log_texts=false")
     report_study(summary)
     assert "report.html" in capsys.readouterr().out
-    (logged,) = summary.writer.search([summary.runs[0].experiment_id], f"tags.`{records.REPORT}` = 'true'")
+    (logged,) = (
+        r for r in summary.writer.search(records.Query([summary.runs[0].experiment_id])) if records.REPORT in r.tags
+    )
     text = summary.writer.file(logged, "report.md").read_text(encoding="utf-8")
     assert text == (tmp_path / "reports/own/report.md").read_text(encoding="utf-8")
     assert "logreg" not in text and "| Text |" not in text and re.search(r"\| yes \| cross-validation \|", text)

@@ -8,6 +8,7 @@ from sentilab.cli.arguments import RUN_HELP, command_parser, open_store
 from sentilab.cli.text import one_line
 from sentilab.errors import SentilabError
 from sentilab.metrics import METRICS
+from sentilab.parts import PART_TITLES, PARTS
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from sentilab.reporting.comparison import Comparison, PartComparison
 
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".xlsx", ".gz")
-_PART_NAMES = {"cv": "In cross-validation", "dev": "On the dev part", "test": "On the test part"}
 
 
 def main(arguments: list[str]) -> None:
@@ -24,22 +24,22 @@ def main(arguments: list[str]) -> None:
         raise SentilabError("--show needs a number of texts, 0 or more.")
     from rich.console import Console
 
-    from sentilab.artifacts.tables import write_table
     from sentilab.reporting.comparison import compare_runs, compare_with_file
+    from sentilab.reporting.outputs import checked_output, write_output
 
     store = open_store(options)
     if _is_file(options.first):
         raise SentilabError("A must be a run. Give the file second: sentilab compare RUN FILE.")
     first = store.resolve(options.first, options.experiment)
     if _is_file(options.second):
-        name = options.second
+        name, runs, inputs = options.second, [first], [options.second]
         comparison = compare_with_file(store, first, Path(name).expanduser(), options.metric, options.part)
     else:
         second = store.resolve(options.second, options.experiment)
-        name = f"{second.name} ({second.id[:8]})"
+        name, runs, inputs = f"{second.name} ({second.id[:8]})", [first, second], []
         comparison = compare_runs(store, first, second, options.metric, options.part)
     if options.out:
-        write_table(comparison.disagreements, options.out)
+        write_output([comparison.disagreements], checked_output(options.out, store, runs, inputs))
     # Without markup, a user's [bold] stays as it was written.
     console = Console(markup=False, emoji=False, highlight=False, stderr=str(options.out) == "-")
     console.print(f"A: {one_line(first.name)} ({first.id[:8]})\nB: {one_line(name, 300)}", soft_wrap=True)
@@ -50,9 +50,9 @@ def main(arguments: list[str]) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = command_parser("compare", "Test whether a run differs from another, or from an outside model.")
     parser.add_argument("first", metavar="A", help=RUN_HELP)
-    parser.add_argument("second", metavar="B", help="another run, or a file with the columns row and predicted")
+    parser.add_argument("second", metavar="B", help="another run, or a file of predictions, as for sentilab add")
     parser.add_argument("--metric", choices=METRICS, metavar="METRIC", help=f"{', '.join(METRICS)} (default: A's own)")
-    parser.add_argument("--part", choices=list(_PART_NAMES), help="default: every part that both have")
+    parser.add_argument("--part", choices=PARTS, help="default: every part that both have")
     parser.add_argument("--show", metavar="N", type=int, default=10, help="disagreements to print (default: 10)")
     parser.add_argument("--out", metavar="FILE", type=Path, help="write all disagreements to this file")
     return parser
@@ -68,30 +68,45 @@ def _is_file(reference: str) -> bool:
 
 def _show_scores(console: "Console", comparison: "Comparison") -> None:
     from sentilab.cli.results import show, table
-    from sentilab.reporting.wording import p_value
+    from sentilab.reporting.significance import LEVEL
+    from sentilab.reporting.wording import MISSING, p_value
 
     scores = table("part", "test", "A", "B", "A - B", "95% interval", "p", left=2)
     for each in comparison.parts:
         gap = each.difference
-        figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", f"{gap.low:+.4f} to {gap.high:+.4f}"
+        bounds = f"{gap.low:+.4f} to {gap.high:+.4f}" if gap.low <= gap.high else MISSING
+        figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", bounds
         scores.add_row(each.part, gap.test.removesuffix(" test"), *figures, p_value(gap.p))
     show(
         console, comparison.metric + (" (lower is better)" if METRICS[comparison.metric].direction < 0 else ""), scores
     )
-    verdicts = [f"{_PART_NAMES[each.part]}, {_verdict(each, comparison.metric)}." for each in comparison.parts]
-    if not all(each.difference.significant for each in comparison.parts):
+    verdicts = [f"{_where(each.part)}, {_verdict(each, comparison.metric)}." for each in comparison.parts]
+    if any(each.difference.p >= LEVEL for each in comparison.parts):
         verdicts.append('"Not significant" is not "equal": the interval shows how large the difference could be.')
     console.print("\n" + "\n".join([*verdicts, *comparison.cautions]), soft_wrap=True)
 
 
+def _where(part: str) -> str:
+    return "In cross-validation" if part == "cv" else f"On the {PART_TITLES[part]}"
+
+
 def _verdict(compared: "PartComparison", metric: str) -> str:
+    from sentilab.reporting.significance import UNTESTED
+    from sentilab.reporting.wording import doubt
+
+    if compared.difference.test == UNTESTED:
+        return "no test is given: folds that follow time are not a random sample"
+    if compared.difference.seems_significant:
+        return f"the difference is not significant, though the interval excludes 0: {doubt(compared.difference)}"
     if not compared.difference.significant:
         return "the difference is not significant"
     return f"{'A' if METRICS[metric].direction * compared.difference.value > 0 else 'B'} is significantly better"
 
 
 def _show_disagreements(console: "Console", comparison: "Comparison", most: int) -> None:
+    from sentilab.artifacts.fonts import distinctly_shortened
     from sentilab.cli.results import show, table
+    from sentilab.reporting.wording import labels_named
 
     rows: list[dict[str, Any]] = comparison.disagreements.to_pylist()
     right = [[row for row in rows if row[side] == row["label"]] for side in ("predicted_a", "predicted_b")]
@@ -104,8 +119,10 @@ def _show_disagreements(console: "Console", comparison: "Comparison", most: int)
     turns = sorted(((turn, row) for kind in (*right, neither) for turn, row in enumerate(kind)), key=lambda t: t[0])
     has_texts = "text" in comparison.disagreements.column_names
     listed = table("row", "true", "A", "B", *["text"] * has_texts, left=5)
+    names = [labels_named(row[key]) for _, row in turns[:most] for key in ("label", "predicted_a", "predicted_b")]
+    short = iter(distinctly_shortened(names, 24))
     for _, row in turns[:most]:
-        labels = (one_line(row[key], 24) for key in ("label", "predicted_a", "predicted_b"))
+        labels = [one_line(next(short)) for _ in range(3)]
         listed.add_row(str(row["row"]), *labels, *([one_line(row["text"], 200)] if has_texts else []))
     show(console, title, listed if rows and most else "")
     if len(rows) > most:

@@ -1,6 +1,7 @@
 """`sentilab report`, and the report with which a study ends."""
 
 import re
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,13 +9,14 @@ from sentilab.cli.arguments import command_parser, open_store
 from sentilab.cli.text import one_line
 from sentilab.errors import SentilabError
 from sentilab.metrics import METRICS
+from sentilab.parts import PARTS
 
 if TYPE_CHECKING:
     from sentilab.sweeps.session import Summary
 
 
 def main(arguments: list[str]) -> None:
-    description = "Write report.html, report.md, table.tex, runs.csv and figures for an experiment's runs."
+    description = "Write report.html, report.md, LaTeX tables, runs.csv and figures for an experiment's runs."
     parser = command_parser("report", description, finds_runs=False)
     parser.add_argument("experiment", nargs="?", help="default: the one used last")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: reports/EXPERIMENT")
@@ -28,33 +30,39 @@ def main(arguments: list[str]) -> None:
     parser.add_argument(
         "--where", metavar="KEY=VALUES", action="append", default=[], help="only these runs, as in model=logreg,nbsvm"
     )
+    parser.add_argument(
+        "--show", choices=PARTS, help="the main table's score (default: test if the data brings its own test part)"
+    )
     parser.add_argument("--no-texts", action="store_true", help="quote no texts, and show files by their names alone")
     given = parser.parse_args(arguments)
     where = dict(map(_condition, given.where))
     from sentilab.reporting.report import ReportOptions, write_report
 
-    options = ReportOptions(_items(given.rows), _items(given.columns), given.metric, where, not given.no_texts)
+    options = ReportOptions(
+        _items(given.rows), _items(given.columns), given.metric, where, not given.no_texts, given.show
+    )
     _announce(write_report(open_store(given), given.experiment, given.out, options))
 
 
 def report_study(summary: "Summary") -> None:
     """Covers exactly this sweep, whatever else its experiment holds."""
+    from sentilab.reporting.folder import copy_for_preview
     from sentilab.reporting.report import ReportOptions, write_report
     from sentilab.reporting.sections.inventory import Unfinished
-    from sentilab.tracking.connection import store_errors
 
     failures = [Unfinished(run.name, "failed", run.message) for run in summary.failures]
     # The report goes into the store, so it follows the rule for the texts themselves.
     options = ReportOptions(texts=summary.keeps_texts)
     folder = write_report(summary.writer, summary.experiment, None, options, runs=summary.runs, failures=failures)
     _announce(folder)
-    with store_errors(summary.writer.location):
-        summary.writer.log_report(folder)
+    with tempfile.TemporaryDirectory() as copy:
+        copy_for_preview(folder, Path(copy))
+        summary.writer.log_report(Path(copy), summary.sweep)
 
 
 def _announce(folder: Path) -> None:
     print(f"Report: {one_line(str(folder / 'report.html'), 1000)}")
-    print("Beside it: report.md, table.tex, runs.csv and figures/")
+    print("Beside it: report.md, main_table.tex, table.tex, runs.csv and figures/")
 
 
 def _condition(text: str) -> tuple[str, list[str]]:

@@ -4,6 +4,7 @@ The draws are seeded, so the same predictions always give the same figures.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from sentilab.arrays import Floats, Integers
 from sentilab.metrics import METRICS
 from sentilab.metrics.sample import Predictions, Sample, defined_mean
-from sentilab.reporting.significance import BOOTSTRAP, LEVEL, MCNEMAR, Difference, mcnemar
+from sentilab.reporting.significance import BOOTSTRAP, LEVEL, MCNEMAR, WITH_SEEDS, Difference, mcnemar, student
 
 Replicates = Sequence[Predictions]
 """One model's predictions under each seed. Its score is their mean. Models that are compared list the same rows."""
@@ -35,40 +36,79 @@ class Optimism:
     """How far the 95% interval of the corrected score reaches to either side."""
 
 
+@dataclass(frozen=True)
+class _Drawn:
+    replicates: Replicates
+    by_seed: Floats
+    by_draw: Floats
+
+
 def interval(model: Replicates, metric: str) -> tuple[float, float]:
-    return _percentiles(_drawn_scores([model], metric)[0])
+    return percentiles(_drawn([model], metric)[0].by_draw)
 
 
 def paired_difference(first: Sequence[Replicates], second: Sequence[Replicates], metric: str) -> Difference:
-    """The mean score of the first models minus that of the second. One draw of rows serves them all.
+    """The mean score of the first models minus that of the second. One draw of rows serves them all."""
+    drawn = _drawn([*first, *second], metric)
+    return _difference(drawn[: len(first)], drawn[len(first) :], metric)
 
-    For the accuracy of two models on rows that stand alone, the p-value is McNemar's exact one.
-    """
-    sides = [[each for model in side for each in model] for side in (first, second)]
-    scores = [float(defined_mean(np.array([each.score(metric) for each in side]))) for side in sides]
-    drawn = _drawn_scores([*first, *second], metric)
-    differences = (drawn[: len(first)].mean(axis=0) - drawn[len(first) :].mean(axis=0)).round(12)
-    differences = differences[~np.isnan(differences)]
-    one, other = sides[0][0], sides[1][0]
-    if metric == "accuracy" and len(sides[0]) == 1 and len(np.unique(one.groups)) == len(one.groups):
-        right, also_right = one.is_right, other.is_right
-        p, test = mcnemar(int((right & ~also_right).sum()), int((also_right & ~right).sum())), MCNEMAR
-    else:
-        beyond_zero = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
-        p, test = min(1.0, 2 * (beyond_zero + 1) / (len(differences) + 1)), BOOTSTRAP
-    return Difference(scores[0] - scores[1], *_percentiles(differences), p, test)
+
+def paired_differences(models: Sequence[Replicates], pairs: Iterable[tuple[int, int]], metric: str) -> list[Difference]:
+    """For each pair of places, the first model's score minus the second's."""
+    drawn = _drawn(models, metric)
+    return [_difference([drawn[first]], [drawn[second]], metric) for first, second in pairs]
+
+
+def _drawn(models: Sequence[Replicates], metric: str) -> list[_Drawn]:
+    read = ("groups", "predicted" if METRICS[metric].needs == "labels" else "scores")
+
+    def is_fixed(model: Replicates) -> bool:
+        return all(np.array_equal(getattr(each, name), getattr(model[0], name)) for each in model for name in read)
+
+    # A seed that changes nothing is no further replicate.
+    models = [model[:1] if is_fixed(model) else model for model in models]
+    return [
+        _Drawn(model, np.array([each.score(metric) for each in model]), by_draw)
+        for model, by_draw in zip(models, drawn_scores(models, metric), strict=True)
+    ]
+
+
+def _difference(first: Sequence[_Drawn], second: Sequence[_Drawn], metric: str) -> Difference:
+    signed = [(sign / len(side), each) for sign, side in ((1, first), (-1, second)) for each in side]
+    value = sum(weight * float(defined_mean(each.by_seed)) for weight, each in signed)
+    drawn = np.sum([weight * each.by_draw for weight, each in signed], axis=0).round(12)
+    drawn = drawn[~np.isnan(drawn)]
+    # Models with as many seeds are paired by seed, since a seed also draws the rows of a few-shot fit.
+    by_seed: dict[int, Floats] = defaultdict(lambda: np.zeros(1))
+    for weight, each in signed:
+        by_seed[len(each.by_seed)] = by_seed[len(each.by_seed)] + weight * each.by_seed
+    seeds = [(float(own.var(ddof=1)) / count, count - 1) for count, own in by_seed.items() if np.ptp(own) > 1e-12]
+    rows = (float(drawn.var()) if len(drawn) else math.nan, math.inf)
+    if seeds:
+        return student(value, [rows, *seeds], WITH_SEEDS)
+    (one, *others), beyond_zero = [e for _, each in signed for e in each.replicates], (drawn <= 0, drawn >= 0)
+    if metric == "accuracy" and len(others) == 1 and len(np.unique(one.groups)) == len(one.groups):
+        right, also_right = one.is_right, others[0].is_right
+        p = mcnemar(int((right & ~also_right).sum()), int((also_right & ~right).sum()))
+        return Difference(value, *percentiles(drawn), p, MCNEMAR)
+    crossing = min(int(side.sum()) for side in beyond_zero)
+    p = min(1.0, 2 * (crossing + 1) / (len(drawn) + 1))
+    if not crossing and rows[0] > 0:
+        # The draws can show no smaller p, and Holm's correction over many pairs would leave nothing significant.
+        p = min(p, student(value, [rows], BOOTSTRAP).p)
+    return Difference(value, *percentiles(drawn), p, BOOTSTRAP)
 
 
 def optimism(winner: Replicates, others: Iterable[Replicates], metric: str) -> Optimism:
-    """Bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018), from out-of-fold predictions.
+    """Bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018), from the predictions that chose.
 
     Each draw picks a winner on the drawn rows and scores it on the rest. The optimism is how much better the actual
     winner does on those same rows, which cancels most of the draws' noise. `others` is read one model at a time.
     """
-    groups, n_groups = _numbered(winner)
+    groups = _groups_of([winner])
     # On a corpus so large that the weights would not fit in memory, a few draws are precise enough.
-    draws = int(np.clip(100_000_000 // n_groups, 50, SELECTION_DRAWS))
-    drawn = np.hstack([block.astype(np.uint8) for block in _draw(np.ones(n_groups, np.int64), draws)])
+    draws = int(np.clip(100_000_000 // len(groups), 50, SELECTION_DRAWS))
+    drawn = np.hstack([block.astype(np.uint8) for block in _draw(np.ones(len(groups), np.int64), draws)])
     left_out = drawn == 0
 
     def scores(model: Replicates, weights: NDArray[Any]) -> Floats:
@@ -82,18 +122,19 @@ def optimism(winner: Replicates, others: Iterable[Replicates], metric: str) -> O
             best[wins], earned[wins] = own[wins], scores(model, left_out[:, wins])
     amount = max(0.0, float(defined_mean(claimed - earned)))
     earned *= METRICS[metric].direction
-    (low, high), mean = _percentiles(earned), float(defined_mean(earned))
+    (low, high), mean = percentiles(earned), float(defined_mean(earned))
     return Optimism(METRICS[metric].direction * amount, mean - low, high - mean)
 
 
-def _drawn_scores(models: Sequence[Replicates], metric: str) -> Floats:
+def drawn_scores(models: Sequence[Replicates], metric: str, most_draws: int = MOST_DRAWS) -> Floats:
     """One row a model and one column a draw."""
-    groups, n_groups = _numbered(models[0])
-    models, copies = [_regrouped(model, groups) for model in models], np.ones(n_groups, np.int64)
-    if METRICS[metric].needs == "labels" and len(groups) == 1 and models[0][0].target.exclusive:
+    groups, n_replicates = _groups_of(models), sum(map(len, models))
+    models, copies = [_regrouped(model, groups) for model in models], np.ones(len(groups), np.int64)
+    are_aligned = n_replicates == len(models) and len({len(model[0].truth) for model in models}) == 1
+    if are_aligned and METRICS[metric].needs == "labels" and models[0][0].target.exclusive:
         models, copies = _merge_alike([model[0] for model in models])
-    width = max(len(copies), models[0][0].scores.shape[1]) * len(models) * len(groups)
-    draws = int(np.clip(_WORK // width, FEWEST_DRAWS, MOST_DRAWS))
+    width = max(len(copies), models[0][0].scores.shape[1]) * n_replicates
+    draws = int(np.clip(_WORK // width, FEWEST_DRAWS, most_draws))
     return np.hstack([[_mean_scores(model, metric, block) for model in models] for block in _draw(copies, draws)])
 
 
@@ -126,14 +167,13 @@ def _draw(copies: Integers, draws: int) -> Iterator[Integers]:
             ).T.copy()
 
 
-def _numbered(model: Replicates) -> tuple[list[Integers], int]:
-    """Each replicate's groups, numbered from 0 across them all, and how many there are."""
-    distinct = np.unique(np.concatenate([each.groups for each in model]))
-    return [np.searchsorted(distinct, each.groups) for each in model], len(distinct)
+def _groups_of(models: Sequence[Replicates]) -> Integers:
+    return np.unique(np.concatenate([each.groups for model in models for each in model]))
 
 
-def _regrouped(model: Replicates, groups: Sequence[Integers]) -> Replicates:
-    return [replace(each, groups=numbers) for each, numbers in zip(model, groups, strict=True)]
+def _regrouped(model: Replicates, groups: Integers) -> Replicates:
+    """With each row's place among `groups` as its group. A row that `groups` lacks joins the one before it."""
+    return [replace(each, groups=np.maximum(groups.searchsorted(each.groups, "right") - 1, 0)) for each in model]
 
 
 def weighted_scores(predictions: Predictions, metric: str, weights: NDArray[Any]) -> Floats:
@@ -148,7 +188,7 @@ def _mean_scores(model: Replicates, metric: str, weights: NDArray[Any]) -> Float
     return defined_mean(np.array([weighted_scores(each, metric, weights) for each in model]))
 
 
-def _percentiles(values: Floats) -> tuple[float, float]:
+def percentiles(values: Floats) -> tuple[float, float]:
     defined = values[~np.isnan(values)]
     if not len(defined):
         return math.nan, math.nan

@@ -1,26 +1,27 @@
 """One run against another, or against an outside model's predictions, on the same rows."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from sentilab.arrays import Integers
+from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
-from sentilab.metrics.sample import Predictions
+from sentilab.evaluation.predictions import as_predictions
+from sentilab.metrics.sample import Predictions, defined_mean
 from sentilab.reporting.bootstrap import paired_difference
-from sentilab.reporting.files import RunFiles, as_predictions, classes_of
+from sentilab.reporting.files import RunFiles, each_row_once, parts_of
 from sentilab.reporting.outside import read_predictions
-from sentilab.reporting.pairing import paired
-from sentilab.reporting.significance import Difference, corrected_t
+from sentilab.reporting.pairing import difference_over_folds, paired
+from sentilab.reporting.significance import Difference
+from sentilab.targets import SCORE, marked, target_of
 from sentilab.tracking import records
-from sentilab.tracking.ranking import Entry
+from sentilab.tracking.ranking import Candidate
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
-
-_PARTS = ("cv", "dev", "test")
 
 
 @dataclass(frozen=True)
@@ -46,63 +47,52 @@ class Comparison:
 def compare_runs(
     store: Store, first: RunRecord, second: RunRecord, metric: str | None = None, part: str | None = None
 ) -> Comparison:
-    files, metric = RunFiles(store), metric or first.params["metric"]
-    cautions = _check_pairing(files, first, second, part)
+    files, metric = RunFiles(store), metric or first.metric
+    theirs = _parts(second, metric, part)
+    if not (parts := [each for each in _parts(first, metric, part) if each in theirs]):
+        raise SentilabError(f"A was scored on {', '.join(parts_of(first))}, and B on {', '.join(theirs)} alone.")
+    if first.scored_on != second.scored_on:
+        return _on_shared_rows(files, first, second, metric, parts[-1], is_asked=part is not None)
     compared = []
-    for each in _parts(first, metric, part):
-        key = f"{each}_{metric}"
-        _parts(second, metric, each)
-        difference = paired(files, [Entry((first,))], [Entry((second,))], metric, each)
-        compared.append(PartComparison(each, first.metrics[key], second.metrics[key], difference))
-    ours, theirs = (_once(files.scored(run, compared[-1].part)) for run in (first, second))
-    disagreements = _disagreements(store, first, ours, as_predictions(theirs).predicted)
-    return Comparison(metric, compared, disagreements, len(ours), cautions)
+    for each in parts:
+        difference = paired(files, [Candidate((first,))], [Candidate((second,))], metric, each)
+        compared.append(PartComparison(each, *(run.metrics[f"{each}_{metric}"] for run in (first, second)), difference))
+    ours, others = (each_row_once(files.scored(run, parts[-1])) for run in (first, second))
+    cautions = ["A and B are the same run."] * (first.id == second.id)
+    return Comparison(metric, compared, _disagreements(store, first, ours, others), len(ours), cautions)
 
 
 def compare_with_file(
     store: Store, run: RunRecord, path: Path, metric: str | None = None, part: str | None = None
 ) -> Comparison:
-    files, metric = RunFiles(store), metric or run.params["metric"]
-    scored = {each: _once(files.scored(run, each)) for each in _parts(run, metric, part)}
-    outside = read_predictions(path, files.split(run), classes_of(next(iter(scored.values()))), metric)
-    # A model's predictions for the rows it was trained on prove nothing, so those count only when asked for.
-    offered = [each for each in scored if each != "cv"] or ["cv"]
-    covered = [each for each in offered if outside.count(scored[each]["row"].to_numpy())]
-    if not covered and part is None and "cv" in scored and offered != ["cv"]:
-        raise SentilabError(
-            f"{path} predicts none of the run's {' or '.join(offered)} rows. Predict those (`sentilab split` lists "
-            "them), or add --part cv if each training row was predicted by a model that left out its fold."
-        )
-    compared = []
-    for each in covered or offered:
-        ours = as_predictions(scored[each])
-        theirs = outside.beside(ours, scored[each]["row"].to_numpy(), each)
-        compared.append(_against(files, run, scored[each], (ours, theirs), metric))
-    last, cautions = scored[compared[-1].part], []
+    files, metric = RunFiles(store), metric or run.metric
+    _parts(run, metric, part)
+    compared, cautions = [], []
+    for each, theirs in read_predictions(path, files, run, metric, [part] if part else []).parts.items():
+        ours = each_row_once(files.scored(run, each))
+        compared.append(_against(files, run, ours, (as_predictions(ours), as_predictions(theirs)), metric))
     if compared[0].part == "cv":
         cautions.append("This holds only if the model that predicted each row was fitted without that row's fold.")
         if files.folds(run)["repeat"].any():
             cautions.append("Only the first repeat of the folds is compared, as `sentilab split` exports only that.")
-    return Comparison(metric, compared, _disagreements(store, run, last, theirs.predicted), len(last), cautions)
+    return Comparison(metric, compared, _disagreements(store, run, ours, theirs), len(ours), cautions)
 
 
 def _against(
     files: RunFiles, run: RunRecord, scored: pa.Table, both: tuple[Predictions, Predictions], metric: str
 ) -> PartComparison:
-    folds, part = scored["fold"].to_numpy(), scored["part"][0].as_py()
+    folds, part, difference = scored["fold"].to_numpy(), scored["part"][0].as_py(), None
     scores = np.array([[side.take(folds == fold).score(metric) for side in both] for fold in np.unique(folds)])
-    scores = scores[~np.isnan(scores).any(axis=1)]
-    if len(scores) > 1:
-        sizes = files.folds(run)
-        difference = corrected_t(scores[:, 0] - scores[:, 1], sizes["held_rows"].mean() / sizes["fit_rows"].mean())
-    else:
-        difference = paired_difference([[both[0]]], [[both[1]]], metric)
-    first, second = scores.mean(axis=0).tolist()
-    return PartComparison(part, first, second, difference)
+    if part == "cv":
+        sizes, is_resampled = files.folds(run), files.dataset(run)["validation"]["is_resampled"]
+        held_to_fit = sizes["held_rows"].mean() / sizes["fit_rows"].mean()
+        difference = difference_over_folds(scores[:, 0] - scores[:, 1], held_to_fit, is_resampled)
+    first, second = defined_mean(scores).tolist()
+    return PartComparison(part, first, second, difference or paired_difference([both[:1]], [both[1:]], metric))
 
 
 def _parts(run: RunRecord, metric: str, wanted: str | None) -> list[str]:
-    present = [part for part in _PARTS if f"{part}_accuracy" in run.metrics]
+    present = parts_of(run)
     if wanted and wanted not in present:
         raise SentilabError(f"The run {run.name} has no {wanted} part. It has: {', '.join(present)}.")
     parts = [part for part in present if wanted in (None, part) and f"{part}_{metric}" in run.metrics]
@@ -111,37 +101,91 @@ def _parts(run: RunRecord, metric: str, wanted: str | None) -> list[str]:
     return parts
 
 
-def _check_pairing(files: RunFiles, first: RunRecord, second: RunRecord, part: str | None) -> list[str]:
-    """Raises unless the two were scored on the same rows. Returns what the reader must be told."""
-    if first.scored_on == second.scored_on:
-        return ["A and B are the same run."] * (first.id == second.id)
+def _on_shared_rows(
+    files: RunFiles, first: RunRecord, second: RunRecord, metric: str, part: str, is_asked: bool
+) -> Comparison:
+    """For runs on other folds or on edited data. Rows whose label was edited are left out."""
+    is_edited = first.tags[records.DATA_HASH] != second.tags[records.DATA_HASH]
     differing = [
         f"{key} ({value} and {second.params[key]})"
         for key, value in first.params.items()
         if key.startswith(("dataset", "cv", "seed")) and second.params.get(key, value) != value
     ]
-    cause = f"They differ in {', '.join(differing[:3])}." if differing else "The data changed between them."
-    fix = "Run both with the same dataset and cv options and the same seed"
-    if first.tags[records.DATA_HASH] != second.tags[records.DATA_HASH]:
-        raise SentilabError(f"These runs had different data, so they cannot be paired. {cause} {fix}.")
-    rows = [[files.scored(run, each)["row"].to_pylist() for run in (first, second)] for each in ("dev", "test")]
-    shared = [each for each, (ours, theirs) in zip(("dev", "test"), rows, strict=True) if ours and ours == theirs]
-    if part in shared:
-        return [f"These runs had different folds, but the same {part} rows."]
-    other_way = f"; or add --part {shared[-1]}, since their {shared[-1]} rows are the same" if shared else ""
-    raise SentilabError(f"These runs had different folds, so they cannot be paired. {cause} {fix}{other_way}.")
+    what = f"These runs had different {'data' if is_edited else 'folds'}"
+    refusal = f"{what}, so they cannot be paired. " + f"They differ in {', '.join(differing[:3])}. " * bool(differing)
+    refusal += "Run both with the same dataset and cv options and the same seed"
+    if part == "cv":
+        raise SentilabError(f"{refusal}.")
+    ours, theirs = (files.scored(run, part) for run in (first, second))
+    keys = _row_keys(files.store, (first, second), (ours, theirs), is_edited)
+    places = {key: place for place, key in enumerate(keys[1])}
+    shared = [(place, places[key]) for place, key in enumerate(keys[0]) if key in places]
+    labels = [
+        [set(each) if isinstance(each, list) else each for each in side["label"].to_pylist()] for side in (ours, theirs)
+    ]
+    kept = np.array([(a, b) for a, b in shared if labels[0][a] == labels[1][b]], np.int64).reshape(-1, 2)
+    if not len(kept):
+        raise SentilabError(f"{refusal}: they share no {part} row with the same label.")
+    if not (is_edited or is_asked):
+        raise SentilabError(
+            f"{refusal}; or add --part {part} to compare the {len(kept):,} {part} rows that they share."
+        )
+    caution = f"{what}, but the same {part} rows."
+    if len(kept) < max(len(ours), len(theirs)):
+        sizes = f"A's {len(ours):,} and B's {len(theirs):,} {part} rows"
+        caution = f"{what}. Of {sizes}, the {len(kept):,} that they share are compared."
+    if relabelled := len(shared) - len(kept):
+        caution += f" Left out, as the label differs between them: {counted(relabelled, 'row')}."
+    ours, theirs = _with_the_same_classes(ours.take(kept[:, 0]), theirs.take(kept[:, 1]))
+    one = as_predictions(ours)
+    compared = _against(files, first, ours, (one, replace(as_predictions(theirs), groups=one.groups)), metric)
+    return Comparison(metric, [compared], _disagreements(files.store, first, ours, theirs), len(ours), [caution])
 
 
-def _once(scored: pa.Table) -> pa.Table:
-    """Each row once: of repeated folds, the first repeat."""
-    return scored.filter(scored["repeat"].to_numpy() <= 0)
+def _row_keys(
+    store: Store, runs: Sequence[RunRecord], scored: Sequence[pa.Table], is_edited: bool
+) -> list[list[object]]:
+    """What a row is known by in both runs. An edit may move it, so that its number says nothing."""
+    if not is_edited or all("id" in side.column_names for side in scored):
+        names = [side["id" if is_edited else "row"].to_pylist() for side in scored]
+    else:
+        texts = [store.texts(run) or [] for run in runs]
+        if not all(texts):
+            raise SentilabError(
+                "These runs had different data, and their rows can be matched only by id or by text. "
+                "Repeat both commands with dataset.id=COLUMN or with tracking.log_texts=true."
+            )
+        names = [[own[row] for row in side["row"].to_pylist()] for own, side in zip(texts, scored, strict=True)]
+    keys: list[list[object]] = [[], []]
+    for own, side in zip(keys, names, strict=True):
+        seen: Counter[object] = Counter()
+        for name in side:
+            seen[name] += 1
+            own.append((name, seen[name]))
+    return keys
 
 
-def _disagreements(store: Store, run: RunRecord, scored: pa.Table, theirs: Integers) -> pa.Table:
-    places = np.flatnonzero(as_predictions(scored).predicted != theirs)
-    kept = [name for name in ("row", "source_row", "id", "part", "label", "predicted") if name in scored.column_names]
-    table = scored.select(kept).take(places).rename_columns({"predicted": "predicted_a"})
-    table = table.append_column("predicted_b", pa.array(classes_of(scored)).take(theirs[places]))
+def _with_the_same_classes(*sides: pa.Table) -> list[pa.Table]:
+    """A run that never saw a class gives it its lowest score."""
+    target = max(map(target_of, sides), key=lambda each: len(each.classes))
+    widened = []
+    for side in sides:
+        own = target_of(side)
+        if own.exclusive != target.exclusive or not set(own.classes) <= set(target.classes):
+            raise SentilabError("These runs have different classes, so their answers cannot be compared.")
+        lowest = np.full(len(side), min(as_predictions(side).scores.min(), 0))
+        for label in (label for label in target.classes if label not in own.classes):
+            side = side.append_column(SCORE + label, pa.array(lowest))
+        widened.append(marked(side, target))
+    return widened
+
+
+def _disagreements(store: Store, run: RunRecord, ours: pa.Table, theirs: pa.Table) -> pa.Table:
+    target = target_of(ours)
+    places = np.flatnonzero(~target.is_right(*(target.from_column(side["predicted"]) for side in (ours, theirs))))
+    kept = [name for name in ("row", "source_row", "id", "part", "label", "predicted") if name in ours.column_names]
+    table = ours.select(kept).take(places).rename_columns({"predicted": "predicted_a"})
+    table = table.append_column("predicted_b", theirs["predicted"].take(places))
     if (texts := store.texts(run)) is not None:
         table = table.append_column("text", pa.array([texts[row] for row in table["row"].to_pylist()], pa.string()))
     return table.sort_by("row")

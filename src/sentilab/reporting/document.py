@@ -1,7 +1,7 @@
 """What a report says, apart from any format. All strings are plain text, never markup."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,9 +46,14 @@ class Column:
         """They then get a column of their own, so that the figures before them line up."""
         return any(cell.aside for cell in self.cells)
 
+    @property
+    def characters(self) -> int:
+        longest = max((len(cell.text) + len(cell.aside) for cell in self.cells), default=0)
+        return max([longest if self.kind == "number" else min(longest, 24), *map(len, self.header.split())])
+
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     caption: str
     columns: Sequence[Column]
     note: str = ""
@@ -56,6 +61,24 @@ class Table:
     """Whether table.tex has it."""
     folded: bool = False
     """Whether the page hides it until asked."""
+    rules: Collection[int] = ()
+    """The rows that have a line above them."""
+
+    @property
+    def characters(self) -> int:
+        """About how wide it is with its prose wrapped."""
+        return sum(column.characters + 2 for column in self.columns)
+
+    @cached_property
+    def is_broad(self) -> bool:
+        """Whether it is too much for a phone, even with its names wrapped."""
+        return (
+            sum(
+                each.characters + 1 if each.kind == "number" else 24 if each.kind == "prose" else 12
+                for each in self.columns
+            )
+            > 46
+        )
 
     @property
     def rows(self) -> list[tuple[Cell, ...]]:
@@ -72,7 +95,7 @@ class Picture:
     inches: float
 
 
-Block = Heading | Paragraph | Commands | Table | Picture
+Block = Heading | Paragraph | Commands | ReportTable | Picture
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sentilab.reporting import settings
-from sentilab.reporting.fields import Field
 from sentilab.reporting.files import RunFiles
+from sentilab.reporting.leaderboards import Leaderboard
 from sentilab.reporting.pairing import paired
-from sentilab.reporting.settings import TRAIN_SIZE, shown, value_of, values_of
+from sentilab.reporting.results import at_full_size
+from sentilab.reporting.settings import CONDITIONS, SIZES, shown, value_of, values_of
 from sentilab.reporting.significance import Difference, as_family
-from sentilab.reporting.survey import at_full_size
-from sentilab.tracking.ranking import Entry
+from sentilab.tracking.ranking import Candidate
 
 _SWITCHED_OFF = ("null", "false", "[]")
 
@@ -20,7 +20,7 @@ class Change:
     key: str
     before: str
     after: str
-    pairs: Sequence[tuple[Entry, Entry]]
+    pairs: Sequence[tuple[Candidate, Candidate]]
     """Before and after."""
 
     @property
@@ -29,7 +29,9 @@ class Change:
         changed: list[str] = []
         gone: list[str] = []
         new: list[str] = []
-        for key in sorted({key for pair in self.pairs for entry in pair for key in entry.settings} - {self.key}):
+        for key in sorted(
+            {key for pair in self.pairs for candidate in pair for key in candidate.settings} - {self.key}
+        ):
             differing = [pair for pair in self.pairs if value_of(pair[0], key) != value_of(pair[1], key)]
             if differing and not key.endswith("._target_"):
                 was, now = (" or ".join(map(shown, values_of(side, key))) for side in zip(*differing, strict=True))
@@ -42,38 +44,44 @@ class Change:
         return changed + [f"only {value} has {', '.join(options)}" for value, options in own if options]
 
 
-def effects(files: RunFiles, field: Field) -> list[tuple[Change, Difference]]:
-    """Each change's mean gain over its pairs, with Holm's correction over the field's changes."""
-    changes = list(_changes(field))
+def effects(files: RunFiles, leaderboard: Leaderboard) -> list[tuple[Change, Difference]]:
+    """Each change's mean gain over its pairs, with Holm's correction over the leaderboard's changes."""
+    changes = list(_changes(leaderboard))
     gains = []
     for change in changes:
         before, after = zip(*change.pairs, strict=True)
-        gains.append(paired(files, after, before, field.metric, field.part))
+        gains.append(paired(files, after, before, leaderboard.metric, leaderboard.part))
     return list(zip(changes, as_family(gains), strict=True))
 
 
-def _changes(field: Field) -> Iterator[Change]:
+def _changes(leaderboard: Leaderboard) -> Iterator[Change]:
     """From the value that is off, or else was run first, to each other one. Longer series of numbers are curves."""
-    entries = at_full_size(field.scored) if field.scored else []
-    keys = [key for key in settings.swept(entries) if key != TRAIN_SIZE]
-    by_start = sorted(entries, key=lambda entry: entry.runs[0].started)
-    for key in keys:
+    candidates = at_full_size(leaderboard.scored) if leaderboard.scored else []
+    keys = settings.swept(candidates)
+    by_start = sorted(candidates, key=lambda candidate: candidate.runs[0].started)
+    for key in (key for key in keys if key not in (*SIZES, *CONDITIONS)):
         first, *others = sorted(values_of(by_start, key), key=lambda value: value not in _SWITCHED_OFF)
-        if len(others) > 1 and settings.is_numeric(entries, key):
+        if len(others) > 1 and settings.is_numeric(candidates, key):
             continue
         for other in others:
-            before, after = ([entry for entry in entries if value_of(entry, key) == value] for value in (first, other))
+            before, after = (
+                [candidate for candidate in candidates if value_of(candidate, key) == value] for value in (first, other)
+            )
             if pairs := _pairs(before, after, keys):
                 yield Change(key, shown(first), shown(other), pairs)
 
 
-def _pairs(before: Sequence[Entry], after: Sequence[Entry], keys: Sequence[str]) -> list[tuple[Entry, Entry]]:
+def _pairs(
+    before: Sequence[Candidate], after: Sequence[Candidate], keys: Sequence[str]
+) -> list[tuple[Candidate, Candidate]]:
     """Matched on every swept key for which the sides have a value in common.
 
-    An option that only one side has, as C against alpha, stands at its best: the entries come best first.
+    An option that only one side has, as C against alpha, stands at its best: the candidates come best first.
     """
+    keys = [key for key in keys if key not in SIZES]
     shared = [key for key in keys if {value_of(e, key) for e in before} & {value_of(e, key) for e in after}]
     old, new = (
-        {tuple(value_of(entry, key) for key in shared): entry for entry in reversed(side)} for side in (before, after)
+        {tuple(value_of(candidate, key) for key in shared): candidate for candidate in reversed(side)}
+        for side in (before, after)
     )
     return [(old[context], new[context]) for context in reversed(old) if context in new]

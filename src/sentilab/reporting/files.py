@@ -1,7 +1,9 @@
 """A run's files, read back from the store."""
 
+import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from sentilab.arrays import Floats, Integers
+from sentilab.arrays import Floats
 from sentilab.artifacts import names
 from sentilab.artifacts.tables import read_csv
+from sentilab.evaluation.predictions import as_predictions
 from sentilab.metrics.sample import Predictions
-from sentilab.targets import SCORE, target_of
-from sentilab.tracking.ranking import Entry
+from sentilab.parts import PARTS
+from sentilab.tracking.ranking import Candidate
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -22,60 +25,101 @@ from sentilab.tracking.store import Store
 class RunFiles:
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._datasets: dict[str, dict[str, Any]] = {}
         self._folds: dict[str, dict[str, Floats]] = {}
+        self._fold_keys: dict[object, list[Hashable]] = {}
 
     def dataset(self, run: RunRecord) -> dict[str, Any]:
-        return dict(json.loads(self.store.file(run, names.DATASET).read_bytes()))
+        """dataset.json. What format 1 did not record is worked out from the run's options."""
+        if run.id not in self._datasets:
+            data = self.store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))
+            self._datasets[run.id] = _as_of_format_1(run, data) | data
+        return self._datasets[run.id]
 
     def rows(self, run: RunRecord, name: str) -> list[dict[str, str]]:
         """Of a CSV file."""
-        header, *rows = read_csv(self.store.file(run, name).read_bytes())
-        return [dict(zip(header, row, strict=True)) for row in rows]
+        return self.store.read(run, name, _rows)
 
     def folds(self, run: RunRecord) -> dict[str, Floats]:
         """The columns of folds.csv, with NaN for a score that a fold lacks."""
         if run.id not in self._folds:
-            # It holds only numbers, and a report may read thousands, so it is spared a CSV parser.
-            header, *lines = self.store.file(run, names.FOLDS).read_text(encoding="utf-8").splitlines()
-            keys = header.replace('"', "").split(",")
-            values = np.array([[float(cell or "nan") for cell in line.split(",")] for line in lines])
-            self._folds[run.id] = dict(zip(keys, values.reshape(-1, len(keys)).T, strict=True))
+            self._folds[run.id] = self.store.read(run, names.FOLDS, _numbers)
         return self._folds[run.id]
 
+    def fold_keys(self, run: RunRecord) -> list[Hashable]:
+        """For each line of folds.csv, a value that is the same wherever a seed or a repeat gave that fold again."""
+        folds = self.folds(run)
+        if (key := (run.scored_on, len(folds["fold"]))) not in self._fold_keys:
+            if self.dataset(run)["validation"]["kind"] == "given":
+                # Even where a seed takes other rows away for its test part, these are still the same folds.
+                self._fold_keys[key] = folds["fold"].tolist()
+            else:
+                scored = self.scored(run, "cv")
+                rows, repeat, fold = (scored[name].to_numpy() for name in ("source_row", "repeat", "fold"))
+                places = zip(folds["repeat"], folds["fold"], strict=True)
+                held = (np.sort(rows[(repeat == own_repeat) & (fold == own_fold)]) for own_repeat, own_fold in places)
+                self._fold_keys[key] = [hashlib.sha256(each.tobytes()).digest() for each in held]
+        return self._fold_keys[key]
+
     def split(self, run: RunRecord) -> pa.Table:
-        return pq.ParquetFile(self.store.file(run, names.SPLIT)).read()
+        return self.store.read(run, names.SPLIT, _parquet)
 
     def scored(self, run: RunRecord, part: str) -> pa.Table:
         """The part's rows of predictions.parquet."""
-        table = pq.ParquetFile(self.store.file(run, names.PREDICTIONS)).read(use_threads=False)
+        table = self.store.read(run, names.PREDICTIONS, _parquet)
         # Each part's rows lie together.
-        places = np.flatnonzero(class_numbers(table["part"], [part]) == 0)
+        places = np.flatnonzero(pc.equal(table["part"], part))
         return table.slice(int(places[0]) if len(places) else 0, len(places))
 
-    def replicates(self, entry: Entry, part: str) -> list[Predictions]:
-        return [as_predictions(self.scored(run, part)) for run in entry.runs]
+    def replicates(self, candidate: Candidate, part: str) -> list[Predictions]:
+        return [as_predictions(self.scored(run, part)) for run in candidate.runs]
 
 
-def classes_of(scored: pa.Table) -> list[str]:
-    return [name.removeprefix(SCORE) for name in scored.column_names if name.startswith(SCORE)]
+def parts_of(run: RunRecord) -> list[str]:
+    """Those on which it was scored."""
+    return [part for part in PARTS if f"{part}_accuracy" in run.metrics]
 
 
-def class_numbers(labels: pa.ChunkedArray, classes: Sequence[str]) -> Integers:
-    """-1 for a label that is not among the classes."""
-    return np.asarray(pc.index_in(labels, pa.array(classes, pa.string())).fill_null(-1).to_numpy(), dtype=np.int64)
+def each_row_once(scored: pa.Table) -> pa.Table:
+    """Of repeated folds, the first repeat."""
+    return scored.filter(scored["repeat"].to_numpy() <= 0)
 
 
-def as_predictions(scored: pa.Table) -> Predictions:
-    target = target_of(scored)
-    _, first, groups = np.unique(scored["group"].to_numpy(), return_index=True, return_inverse=True)
-    # A seed that samples other rows numbers its groups anew, but a row's place in its file stays.
-    places = scored["source_row"].to_numpy()
-    lowest = places[first]
-    np.minimum.at(lowest, groups, places)
-    return Predictions(
-        truth=target.from_column(scored["label"]),
-        predicted=target.from_column(scored["predicted"]),
-        scores=np.column_stack([scored[SCORE + label].to_numpy() for label in target.classes]),
-        groups=lowest[groups],
-        target=target,
-    )
+def _parquet(path: Path) -> pa.Table:
+    return pq.ParquetFile(path).read(use_threads=False)
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    header, *rows = read_csv(path.read_bytes())
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def _numbers(path: Path) -> dict[str, Floats]:
+    header, *rows = read_csv(path.read_bytes())
+    values = np.array([[float(cell or "nan") for cell in row] for row in rows]).reshape(len(rows), len(header))
+    return dict(zip(header, values.T, strict=True))
+
+
+def _as_of_format_1(run: RunRecord, data: dict[str, Any]) -> dict[str, Any]:
+    def option(key: str) -> str | None:
+        return None if run.params.get(key, "null") == "null" else run.params[key]
+
+    is_split = option("dataset.split") or run.params.get("dataset") == "imdb"
+    given = [part for part, rows in data["parts"].items() if rows and option(f"dataset.{part}_path")]
+    given += ["test"] * bool(is_split and data["parts"]["test"])
+    times = f", repeated {option('cv.repeats')} times" if option("cv.repeats") not in (None, "1") else ""
+    if option("cv.folds") and option("dataset.fold"):
+        kind, description = "given", "Models were cross-validated on the data's own folds."
+    elif option("cv.folds"):
+        how = f"stratified {option('cv.folds')}-fold cross-validation"
+        kind, description = "stratified", f"Models were validated within the training part by {how}{times}."
+    elif share := option("cv.validation_size"):
+        how = f"a stratified {float(share):.0%} of the training part"
+        kind, description = "holdout", f"Models were validated on {how}{times}."
+    else:
+        kind, description = "none", "Each model was fitted once on the training part, without cross-validation."
+    together = ["identical texts"] * (option("cv.group_duplicates") == "true")
+    together += ["the rows of each group"] * bool(option("dataset.group"))
+    if together and kind in ("stratified", "holdout"):
+        description += f" That split kept {' and '.join(together)} together."
+    return {"given_parts": given, "validation": {"kind": kind, "description": description, "is_resampled": True}}

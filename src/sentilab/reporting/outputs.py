@@ -14,7 +14,8 @@ from sentilab.config.run import is_data_path
 from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
 from sentilab.tracking import records
-from sentilab.tracking.connection import artifact_home, local_path
+from sentilab.tracking.database import artifact_home
+from sentilab.tracking.location import local_path
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -31,7 +32,7 @@ def checked_output(
         kept += [(database, "the store"), (artifact_home(database), "the store")]
     kept += [(folder, "the store") for run in runs if (folder := local_path(run.artifact_uri))]
     # A new file cannot be another run's data, so only an existing one is worth a look through the experiment.
-    neighbours = store.search(list({run.experiment_id for run in runs})) if runs and path.exists() else ()
+    neighbours = store.search(records.Query([run.experiment_id for run in runs])) if runs and path.exists() else ()
     for run in {_data_key(run): run for run in (*neighbours, *runs) if run.finished}.values():
         kept += [(file, f"the data of the run {run.name}") for file in _data_files(store, run)]
     for protected, role in kept:

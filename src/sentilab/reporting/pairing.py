@@ -1,45 +1,80 @@
-"""The right test for entries that were scored on the same rows."""
+"""The right test for candidates that were scored on the same rows."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from itertools import combinations
-from math import comb
+from statistics import fmean
 
 import numpy as np
 
-from sentilab.arrays import Floats
-from sentilab.reporting.bootstrap import paired_difference
+from sentilab.reporting.bootstrap import paired_difference, paired_differences
 from sentilab.reporting.files import RunFiles
-from sentilab.reporting.significance import T_TEST, Difference, as_family, corrected_t
-from sentilab.tracking.ranking import Entry
+from sentilab.reporting.significance import UNTESTED, Difference, as_family, corrected_t
+from sentilab.tracking.ranking import Candidate
 
 _MOST_TESTED_IN_PAIRS = 50
 
 
-def paired(files: RunFiles, first: Sequence[Entry], second: Sequence[Entry], metric: str, part: str) -> Difference:
-    """The mean score of the first entries minus that of the second. Seeds count as further repeats of the folds."""
-    if part == "cv":
-        differences = _by_fold(files, first, metric) - _by_fold(files, second, metric)
-        differences = differences[~np.isnan(differences)]
-        if len(differences) > len(first[0].runs):
-            held, fit = (_by_fold(files, [*first, *second], size).mean() for size in ("held_rows", "fit_rows"))
-            return corrected_t(differences, held / fit)
-    one, other = ([files.replicates(entry, part) for entry in side] for side in (first, second))
+def paired(
+    files: RunFiles, first: Sequence[Candidate], second: Sequence[Candidate], metric: str, part: str
+) -> Difference:
+    """The mean score of the first candidates minus that of the second."""
+    if part == "cv" and (difference := _over_folds(files, first, second, metric)):
+        return difference
+    one, other = ([files.replicates(each, part) for each in side] for side in (first, second))
     return paired_difference(one, other, metric)
 
 
-def gaps_to(files: RunFiles, best: Entry, others: Sequence[Entry], metric: str) -> list[Difference]:
-    """In cross-validation, with Holm's correction over all pairs.
+def gaps_to(files: RunFiles, best: Candidate, others: Sequence[Candidate], metric: str, part: str) -> list[Difference]:
+    """With Holm's correction over all pairs.
 
     The same scores picked the best, so any pair could have been among these. A correction over the gaps alone
     raises too many false alarms.
     """
-    gaps = [paired(files, [entry], [best], metric, "cv") for entry in others]
-    if len(others) < _MOST_TESTED_IN_PAIRS and all(gap.test == T_TEST for gap in gaps):
-        return as_family(gaps, [paired(files, [a], [b], metric, "cv").p for a, b in combinations(others, 2)])
+    if not others:
+        return []
+    everyone, pairs = [best, *others], [(other, 0) for other in range(1, len(others) + 1)]
+    if len(others) < _MOST_TESTED_IN_PAIRS:
+        pairs += combinations(range(1, len(everyone)), 2)
+    if part == "cv" and _over_folds(files, others[:1], [best], metric):
+        found = [paired(files, [everyone[a]], [everyone[b]], metric, part) for a, b in pairs]
+    else:
+        found = paired_differences([files.replicates(each, part) for each in everyone], pairs, metric)
     # Pairs that would take too long to test still count, which errs on the safe side.
-    return as_family(gaps, [1.0] * comb(len(others), 2))
+    untested = [1.0] * (math.comb(len(everyone), 2) - len(pairs))
+    return as_family(found[: len(others)], [*(each.p for each in found[len(others) :]), *untested])
 
 
-def _by_fold(files: RunFiles, entries: Sequence[Entry], key: str) -> Floats:
-    each = [np.concatenate([files.folds(run)[key] for run in entry.runs]) for entry in entries]
-    return np.asarray(np.mean(each, axis=0))
+def difference_over_folds(differences: Sequence[float], held_to_fit: float, is_resampled: bool) -> Difference | None:
+    """None for a single fold, which is tested by its rows. Folds that follow time are no sample, and get no test."""
+    defined = np.array([each for each in differences if not math.isnan(each)])
+    if len(defined) < 2:
+        return None
+    if not is_resampled:
+        return Difference(float(defined.mean()), math.nan, math.nan, math.nan, UNTESTED)
+    return corrected_t(defined, held_to_fit)
+
+
+def _over_folds(
+    files: RunFiles, first: Sequence[Candidate], second: Sequence[Candidate], metric: str
+) -> Difference | None:
+    """Seeds count as further repeats of the folds, as far as they drew other folds."""
+    run = second[0].runs[0]
+    if len(files.folds(run)["fold"]) < 2:
+        return None
+    one, other = _by_fold(files, first, metric), _by_fold(files, second, metric)
+    held, fit = (
+        fmean(files.folds(side[0].runs[0])[size].mean() for side in (first, second))
+        for size in ("held_rows", "fit_rows")
+    )
+    differences = [score - other[fold] for fold, score in one.items() if fold in other]
+    return difference_over_folds(differences, held / fit, files.dataset(run)["validation"]["is_resampled"])
+
+
+def _by_fold(files: RunFiles, candidates: Sequence[Candidate], metric: str) -> dict[Hashable, float]:
+    scores = defaultdict(list)
+    for run in (run for each in candidates for run in each.runs):
+        for fold, score in zip(files.fold_keys(run), files.folds(run)[metric].tolist(), strict=True):
+            scores[fold].append(score)
+    return {fold: fmean(each) for fold, each in scores.items()}

@@ -17,11 +17,12 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from sentilab.artifacts.figures import COLOURS
 from sentilab.artifacts.fonts import families, is_plain, legible
 from sentilab.artifacts.sheet import FAINT, INK, Sheet, save_png
+from sentilab.metrics.sample import Predictions
 from sentilab.reporting.document import Picture
 from sentilab.reporting.settings import number
 
 _MARKERS = "osD^v"
-_MOST_TICKS, _MOST_BANDS = 9, 3
+_MOST_TICKS, MOST_BANDS, _BINS = 9, 6, 10
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,58 @@ def _draw(axes: Axes, lines: Lines, names: Sequence[str]) -> dict[str, Line2D]:
         colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)] if len(x) <= 30 else ""
         dashes = "-" if index < len(COLOURS) else "--"
         (handles[name],) = axes.plot(x, y, dashes, color=colour, marker=marker, markersize=4, linewidth=1.4)
-        if len(lines) <= _MOST_BANDS:
+        if len(lines) <= MOST_BANDS:
             axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.1, linewidth=0)
+    _style(axes)
+    return handles
+
+
+def confidence_figure(predictions: Predictions) -> Figure:
+    """A reliability diagram, and precision against coverage, of the labels that were predicted."""
+    rows, classes = predictions.target.entries(predictions.predicted)
+    confidence, right = predictions.scores[rows, classes], predictions.target.has(predictions.truth[rows], classes)
+    order = np.argsort(-confidence, kind="stable")
+    confidence, right = 100 * confidence[order], 100.0 * right[order]
+    figure = Figure((6.4, 2.9))
+    left, other = figure.subplots(
+        1, 2, gridspec_kw={"left": 0.09, "right": 0.98, "bottom": 0.17, "top": 0.89, "wspace": 0.3}
+    )
+    # Bins of equal size, so that every point is as certain as the next.
+    bins = np.array_split(np.arange(len(right)), np.clip(len(right) // 20, 1, _BINS))
+    claimed, actual = ([values[each].mean() for each in bins] for values in (confidence, right))
+    ends = [min(*claimed, *actual), 100]
+    left.plot(ends, ends, "--", color=FAINT, linewidth=0.8)
+    left.plot(claimed, actual, "o-", color=COLOURS[1], markersize=4, linewidth=1.4)
+    # A threshold keeps all of equally sure predictions or none, and the first few say little.
+    kept = np.flatnonzero(np.diff(confidence, append=-1)) + 1
+    kept = kept[kept >= min(10, len(right))]
+    other.plot(
+        100 * kept / len(right),
+        right.cumsum()[kept - 1] / kept,
+        color=COLOURS[0],
+        marker="o",
+        markevery=[-1],
+        markersize=4,
+    )
+    other.set_xlim(0, 103)
+    titles = (
+        ("Reliability", "Probability (%)", "Right (%)"),
+        ("Precision against coverage", "Coverage (%)", "Precision (%)"),
+    )
+    for axes, (title, x_label, y_label) in zip((left, other), titles, strict=True):
+        axes.set_title(title, loc="left", size=10, color=INK, y=1)
+        axes.set_xlabel(x_label, size=9, color=INK)
+        axes.set_ylabel(y_label, size=9, color=INK)
+        _style(axes)
+    return figure
+
+
+def _style(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(FAINT)
     axes.tick_params(labelsize=8, color=FAINT, labelcolor=INK)
     axes.grid(axis="y", color="#e4e7eb", linewidth=0.7)
     axes.set_axisbelow(True)
-    return handles
 
 
 def _lay_out_x(axes: Axes, values: set[str]) -> dict[str, float]:

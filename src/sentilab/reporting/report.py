@@ -1,41 +1,42 @@
 """From an experiment's runs to the folder of its report. Reads nothing but the store."""
 
-import re
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from sentilab.artifacts.tables import write_table
+from sentilab.artifacts.tables import write_csv
 from sentilab.config.study import Study, StudyReport
 from sentilab.data.wording import counted
 from sentilab.errors import SentilabError
 from sentilab.metrics import METRICS
-from sentilab.reporting.document import Block, Document, Paragraph, Picture
-from sentilab.reporting.fields import fields_of
+from sentilab.parts import PARTS
+from sentilab.reporting.document import Block, Document, Paragraph, Picture, ReportTable
 from sentilab.reporting.files import RunFiles
+from sentilab.reporting.folder import MARKDOWN, PAGE, free_folder, save
 from sentilab.reporting.formats.html import as_html
 from sentilab.reporting.formats.latex import as_latex
 from sentilab.reporting.formats.markdown import FIGURES, as_markdown
+from sentilab.reporting.leaderboards import latest, leaderboards_of
+from sentilab.reporting.results import Results, arrange
 from sentilab.reporting.runs import runs_table
+from sentilab.reporting.sections.domains import transfer
 from sentilab.reporting.sections.influences import choices, curves
 from sentilab.reporting.sections.inspection import inspections
 from sentilab.reporting.sections.inventory import Unfinished, inventory
 from sentilab.reporting.sections.protocol import protocol
 from sentilab.reporting.sections.ranks import mean_ranks
-from sentilab.reporting.sections.results import results
+from sentilab.reporting.sections.scores import scores
 from sentilab.reporting.sections.study import study_sections
 from sentilab.reporting.settings import number
-from sentilab.reporting.survey import Survey, arrange
 from sentilab.reporting.wording import file_name, series, without_folders
 from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
-PAGE = "report.html"
 _STATES = {"FAILED": "failed", "KILLED": "stopped", "RUNNING": "running, or abandoned"}
-_GENERATOR = b'<meta name="generator" content="sentilab">'
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class ReportOptions:
     """Keeps the runs that have one of the values for each key, or lack the key."""
     texts: bool = True
     """False quotes no texts, and shows files by their names alone."""
+    show: str | None = None
+    """The part whose score fills the main table."""
 
     def as_arguments(self) -> list[str]:
         named = {"--rows": ",".join(self.rows), "--columns": ",".join(self.columns), "--metric": self.metric}
-        pairs = [(flag, value) for flag, value in named.items() if value]
+        pairs = [(flag, value) for flag, value in (*named.items(), ("--show", self.show)) if value]
         pairs += [("--where", f"{key}={','.join(values)}") for key, values in self.where.items()]
         return [word for pair in pairs for word in pair] + ["--no-texts"] * (not self.texts)
 
@@ -68,92 +71,95 @@ def write_report(
 ) -> Path:
     """Writes into `out` (default: reports/EXPERIMENT) and returns that folder.
 
-    It covers the named experiment, or the latest. `runs` and `failures` narrow it to one sweep's outcomes.
+    It covers the named experiment, or the latest. `runs` and `failures` narrow it to one sweep's outcomes. Such a
+    report was not asked for by name, so it moves on to reports/EXPERIMENT-2 rather than replace another's.
     """
     options, experiment = options or ReportOptions(), store.experiment(experiment_name)
     given = sorted(store.runs(experiment), key=lambda run: run.started) if runs is None else runs
     chosen = _where(list({run.id: run for run in given}.values()), options.where)
     if not any(run.finished for run in chosen):
         raise SentilabError(f"The experiment {experiment.name!r} has no finished run to report on.")
-    survey = _survey(store, store.study(experiment), chosen, options)
-    counting = {run.id for each in survey.fields for entry in each.entries for run in entry.runs}
+    results = _results(store, store.study(experiment), chosen, options)
+    counting = {run.id for each in results.leaderboards for candidate in each.candidates for run in candidate.runs}
     listed = [run for run in chosen if run.id in counting or not run.finished]
     done = {run.tags[records.FINGERPRINT] for run in chosen if run.finished}
     unfinished = [*failures, *(_unfinished(run, done) for run in listed if not run.finished)]
     if not options.texts:
         listed = [_anonymous(run) for run in listed]
         unfinished = [replace(u, name=without_folders(u.name), message=without_folders(u.message)) for u in unfinished]
-    document = _document(survey, experiment.name, listed, unfinished, len(chosen) - len(listed), options)
+    document = _document(results, experiment.name, listed, unfinished, len(chosen) - len(listed), options)
     folder = Path("reports", file_name(experiment.name)) if out is None else Path(out).expanduser()
+    contents = _contents(document, listed)
+    facts = {run.tags.get(key, "") for run in chosen for key in (records.COMMAND, records.DATA_HASH)}
+    subject = repr((store.location, store.user, experiment.name, sorted(facts), runs is None))
     try:
-        _save(document, listed, folder)
+        folder = folder if runs is None or out else free_folder(contents, folder, subject)
+        save(contents, folder, subject)
     except OSError as error:
         raise SentilabError(f"Cannot write the report to {folder}: {error.strerror}. Choose another --out.") from None
     return folder
 
 
-def _survey(store: Store, study: Study | None, runs: Sequence[RunRecord], options: ReportOptions) -> Survey:
+def _results(store: Store, study: Study | None, runs: Sequence[RunRecord], options: ReportOptions) -> Results:
     finished, preset = [run for run in runs if run.finished], study.report if study else StudyReport()
-    metric = options.metric or preset.metric or max(finished, key=lambda run: run.used).params["metric"]
+    metric = options.metric or preset.metric or latest(finished).metric
     if metric not in METRICS:
         raise SentilabError(f"There is no metric {metric!r}. Choose from: {', '.join(METRICS)}.")
-    fields = fields_of(finished, metric)
-    if not any(each.parts for each in fields):
-        raise SentilabError(f"No run has a {metric}, which needs a model with probabilities. Choose another --metric.")
+    files = RunFiles(store)
+    leaderboards = leaderboards_of(files, finished, metric)
+    if not any(each.parts for each in leaderboards):
+        known = [name for name in METRICS if any(f"{part}_{name}" in finished[0].metrics for part in PARTS)]
+        raise SentilabError(f"No run has a score in {metric}. Choose a --metric from: {', '.join(known)}.")
     rows, columns = (
         (options.rows, options.columns) if options.rows or options.columns else (preset.rows, preset.columns)
     )
-    return arrange(RunFiles(store), fields, study, rows, columns)
+    return arrange(files, leaderboards, study, rows, columns, options.show)
 
 
 def _document(
-    survey: Survey,
+    results: Results,
     experiment: str,
     runs: Sequence[RunRecord],
     unfinished: Sequence[Unfinished],
     repeated: int,
     options: ReportOptions,
 ) -> Document:
-    study, finished = survey.study, [run for run in runs if run.finished]
+    study, finished = results.study, [run for run in runs if run.finished]
     notes = study.notes if study else ""
     # YAML's folded style leaves one line break between paragraphs, and its literal style two.
     blocks: list[Block] = [Paragraph(text) for text in notes.split("\n\n" if "\n\n" in notes else "\n") if text.strip()]
     if missing := sum(not run.made_good for run in unfinished):
         blocks.append(Paragraph(f"{counted(missing, 'run')} did not finish: see “All runs”.", caution=True))
     blocks += [
-        *results(survey),
-        *study_sections(survey),
-        *mean_ranks(survey),
-        *choices(survey),
-        *curves(survey),
-        *inspections(survey, options.texts),
-        *protocol(survey, finished, ["sentilab", "report", experiment, *options.as_arguments()], not options.texts),
-        *inventory(survey, unfinished, repeated),
+        *scores(results),
+        *transfer(results),
+        *study_sections(results),
+        *mean_ranks(results),
+        *choices(results),
+        *curves(results),
+        *inspections(results, options.texts),
+        *protocol(results, finished, ["sentilab", "report", experiment, *options.as_arguments()], not options.texts),
+        *inventory(results, unfinished, repeated),
     ]
-    datasets = dict.fromkeys(each.dataset for each in survey.fields)
+    datasets = dict.fromkeys(each.dataset for each in results.leaderboards)
     data = series(datasets) if len(datasets) <= 6 else f"{len(datasets)} datasets"
-    subtitle = f"{counted(len(finished), 'run')} on {data}, scored by {survey.scale.name}"
+    subtitle = f"{counted(len(finished), 'run')} on {data}, scored by {results.scale.name}"
     return Document((study and study.title) or f"Experiment “{experiment}”", subtitle, blocks)
 
 
-def _save(document: Document, runs: Sequence[RunRecord], folder: Path) -> None:
-    figures, markdown = folder / FIGURES, folder / "report.md"
-    present = [name for name in (PAGE, "report.md", "table.tex", "runs.csv") if (folder / name).exists()]
-    if present and not (PAGE in present and _GENERATOR in (folder / PAGE).read_bytes()):
-        raise SentilabError(f"{folder / present[0]} is not from an earlier report. Move it, or choose another --out.")
-    figures.mkdir(parents=True, exist_ok=True)
-    # An earlier report's figures go, and only those: the folder may hold the user's own as well.
-    earlier = markdown.read_text(encoding="utf-8", errors="replace") if markdown.exists() else ""
-    for name in re.findall(rf"^!\[.*\]\({FIGURES}/([\w-]+)\.png\)$", earlier, re.MULTILINE):
-        for ending in ("png", "pdf"):
-            (figures / f"{name}.{ending}").unlink(missing_ok=True)
+def _contents(document: Document, runs: Sequence[RunRecord]) -> dict[str, bytes]:
+    tables, csv = [b for b in document.blocks if isinstance(b, ReportTable) and b.for_paper], io.BytesIO()
+    write_csv(pa.Table.from_pandas(runs_table(runs), preserve_index=False), csv)
+    texts = {
+        PAGE: as_html(document),
+        MARKDOWN: as_markdown(document),
+        "table.tex": as_latex(tables),
+        "main_table.tex": as_latex(tables[:1], label="tab:main"),
+    }
+    contents = {name: text.encode() for name, text in texts.items()} | {"runs.csv": csv.getvalue()}
     for picture in (block for block in document.blocks if isinstance(block, Picture)):
-        (figures / f"{picture.name}.png").write_bytes(picture.png)
-        (figures / f"{picture.name}.pdf").write_bytes(picture.pdf)
-    (folder / PAGE).write_text(as_html(document), encoding="utf-8")
-    markdown.write_text(as_markdown(document), encoding="utf-8")
-    (folder / "table.tex").write_text(as_latex(document), encoding="utf-8")
-    write_table(pa.Table.from_pandas(runs_table(runs), preserve_index=False), folder / "runs.csv")
+        contents |= {f"{FIGURES}/{picture.name}.png": picture.png, f"{FIGURES}/{picture.name}.pdf": picture.pdf}
+    return contents
 
 
 def _where(runs: Sequence[RunRecord], conditions: Mapping[str, Sequence[str]]) -> Sequence[RunRecord]:
@@ -170,7 +176,9 @@ def _where(runs: Sequence[RunRecord], conditions: Mapping[str, Sequence[str]]) -
 
 def _values(run: RunRecord, key: str) -> list[str]:
     """A dataset answers to its choice and to its file's name."""
-    tag = {"dataset": records.DATASET, "method": records.METHOD, "sweep": records.SWEEP}.get(key)
+    if key == "sweep":
+        return run.sweeps
+    tag = {"dataset": records.DATASET, "method": records.METHOD}.get(key)
     tagged = run.tags.get(tag, "").split("\n") if tag else []
     return [*([run.params[key]] if key in run.params else []), *tagged]
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from sentilab.config.run import GROUPS
 from sentilab.metrics import METRICS
+from sentilab.parts import PARTS
 from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 
@@ -18,7 +19,7 @@ _TAGS = {
     "converged": records.CONVERGED,
     "error": records.ERROR,
 }
-_MAIN_SCORES = [f"{part}_{metric}{end}" for part in ("cv", "dev", "test") for metric in METRICS for end in ("", "_std")]
+_MAIN_SCORES = [f"{part}_{metric}{end}" for part in PARTS for metric in METRICS for end in ("", "_std")]
 
 
 def runs_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
@@ -28,7 +29,9 @@ def runs_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
         columns=["run_id", "name", "status", *_TAGS],
         dtype="string",
     )
-    params = pd.DataFrame([dict(run.params) for run in runs], dtype="string")
+    params = pd.DataFrame(
+        [{**run.params, "metric": run.metric} if "metric" in run.params else run.params for run in runs], dtype="string"
+    )
     options = sorted(params, key=lambda key: (key not in GROUPS, key))
     metrics = pd.DataFrame([dict(run.metrics) for run in runs])
     # A fold_ metric is a series, of which a run's record holds only the last value.

@@ -1,54 +1,60 @@
-"""What varied among entries, and how to name it."""
+"""What varied among candidates, and how to name it."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from sentilab.reporting.wording import MISSING, shortened, without_folders
+from sentilab.reporting.wording import MISSING, without_folders
 from sentilab.tracking import records
-from sentilab.tracking.ranking import Entry
+from sentilab.tracking.ranking import Candidate
 
-METHOD, TRAIN_SIZE = "method", "cv.train_size"
+METHOD, TRAIN_SIZE, SHOTS, TRAIN_SLICE = "method", "cv.train_size", "cv.shots", "cv.train_slice"
+SIZES, CONDITIONS = (TRAIN_SIZE, SHOTS), (SHOTS, TRAIN_SLICE)
+"""Never chosen by a score. Sizes make learning curves, and conditions make columns."""
 CHOICES = ("model", "vectorizer", "tokenizer")
 _BUNDLES = (*CHOICES, "views")
 """Each value of these brings options of its own."""
 
 
-def value_of(entry: Entry, key: str) -> str | None:
-    value = entry.settings.get(key)
+def value_of(candidate: Candidate, key: str) -> str | None:
+    value = candidate.settings.get(key, "null" if key in CONDITIONS else None)
     if key == "views" and value is None:
-        return "+".join(sorted({name.split(".")[1] for name in entry.settings if name.startswith("views.")}))
+        return "+".join(sorted({name.split(".")[1] for name in candidate.settings if name.startswith("views.")}))
     return value
 
 
-def values_of(entries: Iterable[Entry], key: str) -> list[str]:
-    """The distinct values, in the entries' order."""
-    return list(dict.fromkeys(value for entry in entries if (value := value_of(entry, key)) is not None))
+def values_of(candidates: Iterable[Candidate], key: str) -> list[str]:
+    """The distinct values, in the candidates' order."""
+    return list(dict.fromkeys(value for candidate in candidates if (value := value_of(candidate, key)) is not None))
 
 
-def choices_of(entry: Entry) -> tuple[str | None, ...]:
-    return tuple(value_of(entry, group) for group in _BUNDLES)
+def choices_of(candidate: Candidate) -> tuple[str | None, ...]:
+    return tuple(value_of(candidate, group) for group in _BUNDLES)
 
 
-def methods_of(entry: Entry) -> list[str]:
+def is_outside(candidate: Candidate) -> bool:
+    return candidate.runs[0].is_outside
+
+
+def names_of(candidate: Candidate) -> list[str]:
     """The names that a study gives it, one for each grid that holds it. Else its choices."""
-    named = entry.runs[0].tags.get(records.METHOD)
-    return named.split("\n") if named else [", ".join(str(value_of(entry, group)) for group in CHOICES)]
+    named = candidate.runs[0].tags.get(records.METHOD)
+    return named.split("\n") if named else [", ".join(str(value_of(candidate, group)) for group in CHOICES)]
 
 
-def varied(entries: Sequence[Entry]) -> list[str]:
-    """Keys that have several values, or that only some entries have."""
-    keys = {key for entry in entries for key in entry.settings}
-    return sorted(key for key in keys if len({entry.settings.get(key) for entry in entries}) > 1)
+def varied(candidates: Sequence[Candidate]) -> list[str]:
+    """Keys that have several values. A key that a run lacks, as one of an earlier release may, counts as null."""
+    keys = {key for candidate in candidates for key in candidate.settings}
+    return sorted(key for key in keys if len({candidate.settings.get(key, "null") for candidate in candidates}) > 1)
 
 
-def swept(entries: Sequence[Entry]) -> list[str]:
+def swept(candidates: Sequence[Candidate]) -> list[str]:
     """The choices that varied, then the options that varied by themselves, and not as part of a choice."""
-    alike: dict[object, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        alike[choices_of(entry)].append(entry)
+    alike: dict[object, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        alike[choices_of(candidate)].append(candidate)
     options = {key for same in alike.values() for key in varied(same) if not key.startswith("dataset")}
-    return [group for group in _BUNDLES if len(values_of(entries, group)) > 1] + sorted(options)
+    return [group for group in _BUNDLES if len(values_of(candidates, group)) > 1] + sorted(options)
 
 
 def number(value: str | None) -> float | None:
@@ -59,24 +65,35 @@ def number(value: str | None) -> float | None:
     return parsed if math.isfinite(parsed) else None
 
 
-def is_numeric(entries: Sequence[Entry], key: str) -> bool:
+def ascending(value: str) -> tuple[float, str]:
+    """Numbers by size, and then words."""
+    return math.inf if (parsed := number(value)) is None else parsed, value
+
+
+def is_numeric(candidates: Sequence[Candidate], key: str) -> bool:
     """Two numbers or more make an axis, on which a word such as null may have a place too."""
-    return sum(number(value) is not None for value in values_of(entries, key)) > 1
+    return sum(number(value) is not None for value in values_of(candidates, key)) > 1
 
 
 def shown(value: str | None) -> str:
-    return MISSING if value is None else shortened(without_folders(value), 70)
+    """A long value keeps both its ends, where it is likeliest to differ from others."""
+    text = MISSING if value is None else without_folders(value)
+    return text if len(text) <= 70 else f"{text[:40]}…{text[-29:]}"
 
 
-def described(entry: Entry, keys: Sequence[str]) -> str:
+def described(candidate: Candidate, keys: Sequence[str]) -> str:
     """As in "logreg, C=10". An option keeps its group only where two would look alike."""
-    present = [key for key in keys if value_of(entry, key) is not None]
+    present = [key for key in keys if value_of(candidate, key) is not None]
     short = [key.partition(".")[2] or key for key in present]
     return ", ".join(
-        assignment(key if short.count(name) > 1 else name, shown(value_of(entry, key)))
+        assignment(key if short.count(name) > 1 else name, shown(value_of(candidate, key)))
         for key, name in zip(present, short, strict=True)
     )
 
 
 def assignment(key: str, value: str) -> str:
+    if key == SHOTS:
+        return "all rows" if value == "null" else f"{value}-shot"
+    if key == TRAIN_SLICE:
+        return f"trained on {'all slices' if value == 'null' else value}"
     return value if key in (*CHOICES, METHOD) else f"{key}={value}"

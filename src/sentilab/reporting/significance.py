@@ -1,5 +1,6 @@
 """Tests of whether a difference is real. All are two-sided, and all intervals cover 95%."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from sentilab.arrays import Floats
 
 LEVEL = 0.05
 T_TEST, MCNEMAR, BOOTSTRAP = "corrected t-test", "exact McNemar test", "paired bootstrap"
+WITH_SEEDS, UNTESTED = "t-test over rows and seeds", "no test"
 _DIGITS = 12
 """Scores that agree to this many digits differ by rounding alone."""
 
@@ -20,11 +22,19 @@ class Difference:
     low: float
     high: float
     p: float
+    """NaN, like the interval, where no test suits."""
     test: str
+    p_alone: float | None = None
+    """Before a correction for many comparisons, if there was one."""
 
     @property
     def significant(self) -> bool:
         return self.p < LEVEL
+
+    @property
+    def seems_significant(self) -> bool:
+        """Whether the interval excludes 0 although p does not."""
+        return self.low < self.high and not self.low <= 0 <= self.high and not self.significant
 
 
 def corrected_t(differences: Floats, held_to_fit: float) -> Difference:
@@ -33,13 +43,20 @@ def corrected_t(differences: Floats, held_to_fit: float) -> Difference:
     The second term allows for the training rows that folds share, which the plain t-test ignores.
     """
     count, mean = len(differences), round(float(differences.mean()), _DIGITS)
-    error = float(np.sqrt(differences.var(ddof=1) * (1 / count + held_to_fit)))
-    if round(error, _DIGITS) == 0:
+    variance = float(differences.var(ddof=1)) * (1 / count + held_to_fit)
+    if round(math.sqrt(variance), _DIGITS) == 0:
         # Equal differences, as tiny folds give, would make t infinite. Their signs are all the evidence there is.
         return Difference(mean, mean, mean, 2.0 ** (1 - count) if mean else 1.0, T_TEST)
-    margin = error * float(special.stdtrit(count - 1, 1 - LEVEL / 2))
-    p = 2 * float(special.stdtr(count - 1, -abs(mean) / error))
-    return Difference(mean, mean - margin, mean + margin, p, T_TEST)
+    return student(mean, [(variance, count - 1)], T_TEST)
+
+
+def student(value: float, sources: Sequence[tuple[float, float]], test: str) -> Difference:
+    """A t-test from each source's variance and degrees of freedom, which are pooled as in Welch's test."""
+    variance = sum(own for own, _ in sources)
+    freedom = variance**2 / max(sum(own**2 / degrees for own, degrees in sources), 1e-9 * variance**2)
+    margin = math.sqrt(variance) * float(special.stdtrit(freedom, 1 - LEVEL / 2))
+    p = 2 * float(special.stdtr(freedom, -abs(value) / math.sqrt(variance)))
+    return Difference(value, value - margin, value + margin, p, test)
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
@@ -53,38 +70,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     """P-values raised so that the chance of any false alarm among them stays at the level."""
     order, adjusted = np.argsort(p_values), np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
-    return [min(1.0, float(p)) for p in adjusted]
+    return [float(p) for p in np.minimum(adjusted, 1)]
 
 
 def as_family(differences: Sequence[Difference], unshown: Sequence[float] = ()) -> list[Difference]:
     """With Holm's p-values, over these and the family's `unshown` ones. Intervals stay those of each alone."""
     adjusted = holm([*(each.p for each in differences), *unshown])
-    return [replace(each, p=p) for each, p in zip(differences, adjusted, strict=False)]
-
-
-def ranks(values: Floats) -> Floats:
-    """From 1 for the smallest, along the last axis. Ties share the mean of their places."""
-    rounded = values.round(_DIGITS)
-    own, others = rounded[..., :, None], rounded[..., None, :]
-    return np.asarray((others < own).sum(axis=-1) + ((others == own).sum(axis=-1) + 1) / 2)
-
-
-def friedman(scores: Floats) -> float:
-    """The p-value of "all methods rank alike", for one row a dataset and one column a method. Allows for ties."""
-    methods = scores.shape[1]
-    centred = ranks(scores) - (methods + 1) / 2
-    if not centred.any():
-        return 1.0
-    statistic = (methods - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
-    return float(special.chdtrc(methods - 1, statistic))
-
-
-def wilcoxon(differences: Floats) -> float:
-    """The signed-rank test's p-value, exact with ties too. Zero differences are left out."""
-    differences = differences[differences.round(_DIGITS) != 0]
-    doubled = (2 * ranks(np.abs(differences))).astype(int)
-    chances = np.ones(1)
-    for rank in doubled:
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
-    smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
-    return min(1.0, 2 * float(chances[: smaller + 1].sum()))
+    return [replace(each, p=p, p_alone=each.p) for each, p in zip(differences, adjusted, strict=False)]

@@ -2,23 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from sentilab.artifacts.fonts import shortened as shortened
+from sentilab.metrics import METRICS
 from sentilab.reporting.document import Cell
-from sentilab.reporting.significance import Difference
+from sentilab.reporting.significance import LEVEL, UNTESTED, Difference
 
 MISSING = "–"
-_METRIC_NAMES = {
-    "balanced_accuracy": "balanced accuracy",
-    "precision_macro": "macro precision",
-    "recall_macro": "macro recall",
-    "f1_macro": "macro F1",
-    "mcc": "Matthews correlation",
-    "roc_auc": "ROC AUC",
-    "pr_auc": "PR AUC",
-    "log_loss": "log loss",
-}
+WORSE, DOUBT = "†", "‡"
 # A comma may be part of a folder's name, unless the next path of a list starts there.
 _FOLDERS = re.compile(
     r"""(?<![^\s=,'"\[(])(?:file://|~\w*|\.\.|[A-Za-z]:)?[/\\](?:(?:(?!,['"]?[~.]*/)[^/\\\n=])+[/\\])+"""
@@ -33,16 +26,16 @@ class Scale:
 
     @property
     def factor(self) -> int:
-        return 1 if self.metric in ("log_loss", "mcc") else 100
+        return 100 if METRICS[self.metric].is_share else 1
 
     @property
     def name(self) -> str:
-        return _METRIC_NAMES.get(self.metric, self.metric)
+        return METRICS[self.metric].title
 
     @property
     def title(self) -> str:
-        unit = " (%)" if self.factor == 100 else " (lower is better)" if self.metric == "log_loss" else ""
-        return capital(self.name) + unit
+        metric = METRICS[self.metric]
+        return capital(self.name) + " (%)" * metric.is_share + " (lower is better)" * (metric.direction < 0)
 
     def score(self, value: float, sign: str = "") -> str:
         digits = 2 if self.factor == 100 else 4
@@ -66,18 +59,50 @@ class Scale:
 
 
 def p_value(p: float) -> str:
+    if math.isnan(p):
+        return MISSING
     if p < 0.001:
         return "<0.001"
     # Rounding must not carry a figure across the level.
     return "0.049" if 0.049 < p < 0.05 else f"{p:.3f}"
 
 
+def p_cell(difference: Difference, mark: str = "") -> Cell:
+    """`mark` is for a significant one."""
+    if not difference.seems_significant:
+        return Cell(p_value(difference.p), mark * difference.significant)
+    return Cell(
+        p_value(difference.p), f"{DOUBT} {p_value(difference.p_alone or 0)} alone" if _is_raised(difference) else DOUBT
+    )
+
+
 def verdict(difference: Difference) -> str:
-    return "significant" if difference.significant else "not significant"
+    return (
+        "not tested" if difference.test == UNTESTED else "significant" if difference.significant else "not significant"
+    )
 
 
-def tests_used(differences: Iterable[Difference]) -> str:
-    return series(dict.fromkeys(difference.test for difference in differences), "or")
+def notes_on_tests(differences: Sequence[Difference], family: str) -> Iterator[str]:
+    """What a table's p-values mean. `family` says over what they were corrected."""
+    tests = dict.fromkeys(each.test for each in differences if each.test != UNTESTED)
+    if tests:
+        is_corrected = any(each.p_alone not in (None, each.p) for each in differences if each.test != UNTESTED)
+        yield f"p: {series(tests, 'or')}" + f", with Holm's correction {family}" * is_corrected + "."
+    if any(each.test == UNTESTED for each in differences):
+        yield "Folds that follow time are not a random sample, so no test or interval is given over them."
+    if reasons := dict.fromkeys(doubt(each) for each in differences if each.seems_significant):
+        yield f"{DOUBT} The interval excludes 0, yet the difference is not significant: {'; or '.join(reasons)}."
+
+
+def doubt(difference: Difference) -> str:
+    """Why an interval excludes 0 beside a p that does not."""
+    if _is_raised(difference):
+        return "the interval is for this comparison alone, while p allows for all that were made"
+    return "so few rows differ that the interval is too narrow, and p is the one to trust"
+
+
+def _is_raised(difference: Difference) -> bool:
+    return difference.p_alone is not None and difference.p_alone < LEVEL
 
 
 def series(items: Iterable[str], word: str = "and") -> str:
@@ -85,12 +110,13 @@ def series(items: Iterable[str], word: str = "and") -> str:
     return f"{', '.join(others)} {word} {last}" if others else last
 
 
+def labels_named(cell: str | Sequence[str]) -> str:
+    """A cell of the column label or predicted, which is a list where a text has several."""
+    return cell if isinstance(cell, str) else ", ".join(cell) or "(none)"
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def without_folders(text: str) -> str:

@@ -1,10 +1,11 @@
 """table.tex: ASCII that pdflatex compiles by itself or inside a paper, under any font encoding."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from sentilab.reporting.document import Cell, Column, Document, Table, plain
-from sentilab.reporting.wording import shortened
+from sentilab.artifacts.fonts import distinctly_shortened, shortened
+from sentilab.reporting.document import Cell, Column, ReportTable, plain
 
 _OPENING = r"""% Compile this file by itself, or \input it into a paper that loads booktabs.
 % With graphicx loaded too, a table that is wider than the line is scaled down to it.
@@ -24,12 +25,22 @@ _OPENING = r"""% Compile this file by itself, or \input it into a paper that loa
 """
 # LaTeX holds only so many waiting floats, which a paper's own text would let out.
 _FLUSH = r"\ifx\sentilabend\empty\else\clearpage\fi"
+_AFTER_CAPTION = "\\smallskip\n"
 _MOST_ROWS, _MOST_COLUMNS, _MOST_WAITING, _LONGEST_CELL = 36, 12, 12, 80
 _SYMBOLS = {
     **{letter: "\\" + letter for letter in "&%#_"},
     **{"$": r"\$", "{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "<": "$<$", ">": "$>$", "|": "$|$"},
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': r"\texttt{\char34}", "`": "{`}", "-": "-{}"},
-    **{"±": r"$\pm$", "−": "$-$", "–": "--", "—": "---", "†": r"$^\dagger$", "→": r"$\to$", "…": r"\ldots{}"},
+    **{
+        "±": r"$\pm$",
+        "−": "$-$",
+        "–": "--",
+        "—": "---",
+        "†": r"$^\dagger$",
+        "‡": r"$^\ddagger$",
+        "→": r"$\to$",
+        "…": r"\ldots{}",
+    },
     **{"“": "``", "”": "''", "‘": "{`}", "’": "'", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "★": r"$\star$"},
     **{"ß": r"{\ss}", "æ": r"{\ae}", "Æ": r"{\AE}", "œ": r"{\oe}", "Œ": r"{\OE}", "ø": r"{\o}", "Ø": r"{\O}"},
     **{"ł": r"{\l}", "Ł": r"{\L}", "ı": r"{\i}"},
@@ -39,9 +50,11 @@ _ACCENTS = dict(
 )
 
 
-def as_latex(document: Document) -> str:
-    tables = [block for block in document.blocks if isinstance(block, Table) and block.for_paper]
-    floats = [piece for table in tables for piece in _floats(table)]
+def as_latex(tables: Sequence[ReportTable], label: str = "") -> str:
+    """`label` goes to the first table."""
+    floats = [piece for table in tables for piece in _floats(_with_short_names(table))]
+    if label and floats:
+        floats[0] = floats[0].replace(_AFTER_CAPTION, rf"\label{{{label}}}{_AFTER_CAPTION}", 1)
     flushed = [piece + f"\n{_FLUSH}" * (number % _MOST_WAITING == 0) for number, piece in enumerate(floats, 1)]
     return "\n\n".join([_OPENING.rstrip(), *flushed, "\\sentilabend\n"])
 
@@ -62,7 +75,16 @@ def _letter(letter: str) -> str:
     return " " if letter.isspace() else f"$\\langle$U+{ord(letter):04X}$\\rangle$"
 
 
-def _floats(table: Table) -> Iterator[str]:
+def _with_short_names(table: ReportTable) -> ReportTable:
+    headers, columns = distinctly_shortened([column.header for column in table.columns], _LONGEST_CELL), []
+    for header, column in zip(headers, table.columns, strict=True):
+        texts = distinctly_shortened([cell.text for cell in column.cells], _LONGEST_CELL)
+        cells = [replace(cell, text=text) for cell, text in zip(column.cells, texts, strict=True)]
+        columns.append(Column(header, cells, column.kind))
+    return replace(table, columns=columns)
+
+
+def _floats(table: ReportTable) -> Iterator[str]:
     """A table too long or too wide for a page continues in further ones, which repeat the names at its side."""
     side = [column for column in table.columns if column.kind != "number"] if len(table.columns) > _MOST_COLUMNS else []
     rest = [column for column in table.columns if column not in side]
@@ -79,7 +101,10 @@ def _floats(table: Table) -> Iterator[str]:
                 r"\toprule",
                 _row(map(_header, columns)),
                 r"\midrule",
-                *(_row(map(_cell, row, columns)) for row in rows),
+                *(
+                    "\\midrule\n" * (place > top and place in table.rules) + _row(map(_cell, row, columns))
+                    for place, row in enumerate(rows, top)
+                ),
                 r"\bottomrule",
                 r"\end{tabular}}",
                 *([note] if table.note else []),
@@ -93,7 +118,7 @@ def _alignment(column: Column) -> str:
 
 
 def _header(column: Column) -> str:
-    text = escape(shortened(column.header, _LONGEST_CELL))
+    text = escape(column.header)
     return rf"\multicolumn{{2}}{{c}}{{{text}}}" if column.has_asides else text
 
 
@@ -104,7 +129,7 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _cell(cell: Cell, column: Column) -> str:
-    text = escape(shortened(cell.text, _LONGEST_CELL))
+    text = escape(cell.text)
     text = rf"\textbf{{{text}}}" if cell.bold else text
     aside = rf"{{\scriptsize {escape(cell.aside)}}}" if cell.aside else ""
     return f"{text} & {aside}" if column.has_asides else text

@@ -2,7 +2,7 @@
 
 import re
 
-from sentilab.reporting.document import Block, Cell, Commands, Document, Heading, Paragraph, Picture, Table, plain
+from sentilab.reporting.document import Block, Cell, Commands, Document, Heading, Paragraph, Picture, ReportTable, plain
 
 FIGURES = "figures"
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -36,11 +36,11 @@ def _block(block: Block) -> str:
             return f"{fence}sh\n{lines}\n{fence}"
         case Picture():
             return f"![{escape(block.name)}]({FIGURES}/{block.name}.png)\n\n{_paragraph(block.caption)}"
-        case Table():
+        case ReportTable():
             return _table(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     lines = [
         [escape(column.header) for column in table.columns],
         ["--:" if column.kind == "number" else ":--" for column in table.columns],

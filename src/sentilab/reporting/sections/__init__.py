@@ -1,1 +1,1 @@
-"""The parts of a report. Each turns a survey of runs into blocks of a document."""
+"""The parts of a report. Each turns a results of runs into blocks of a document."""

@@ -1,92 +1,115 @@
 """What the swept options do: the effect of each choice, and the score against each number."""
 
 from collections.abc import Iterator
+from statistics import stdev
 
 from sentilab.reporting import settings
-from sentilab.reporting.document import Block, Heading, Table, column, filled
+from sentilab.reporting.document import Block, Heading, ReportTable, column, filled
 from sentilab.reporting.effects import effects
-from sentilab.reporting.fields import Field
-from sentilab.reporting.plots import Lines, Point, curves_figure, picture
-from sentilab.reporting.settings import TRAIN_SIZE, value_of
-from sentilab.reporting.survey import Survey, at_full_size, grouped, name_of
-from sentilab.reporting.wording import file_name, p_value, series, tests_used, verdict
-from sentilab.tracking.ranking import Entry
+from sentilab.reporting.leaderboards import Leaderboard
+from sentilab.reporting.plots import MOST_BANDS, Point, curves_figure, picture
+from sentilab.reporting.results import Results, at_full_size, grouped, name_of
+from sentilab.reporting.sections.scores import spread
+from sentilab.reporting.settings import CONDITIONS, SHOTS, SIZES, TRAIN_SIZE, TRAIN_SLICE, value_of
+from sentilab.reporting.wording import file_name, notes_on_tests, p_cell, series, verdict
+from sentilab.tracking.ranking import Candidate
 
 _MOST_LINES, _MOST_PANELS = 12, 12
 
 
-def choices(survey: Survey) -> Iterator[Block]:
-    found = [(field, *effect) for field in survey.fields for effect in effects(survey.files, field)]
+def choices(results: Results) -> Iterator[Block]:
+    found = [
+        (leaderboard, *effect) for leaderboard in results.leaderboards for effect in effects(results.files, leaderboard)
+    ]
     if not found:
         return
-    fields, changes, gains = zip(*found, strict=True)
-    parts = dict.fromkeys(field.part_name(field.part) for field in fields)
-    labels = [f.label + ("" if f.ranked or len(parts) == 1 else f": {f.part}") for f in fields]
+    leaderboards, changes, gains = zip(*found, strict=True)
+    parts = dict.fromkeys(leaderboard.part_name(leaderboard.part) for leaderboard in leaderboards)
+    labels = [each.label + f": {each.part_name(each.part)}" * (len(parts) > 1) for each in leaderboards]
     columns = filled(
-        column("Dataset", [label * (len(survey.fields) > 1) for label in labels], "name"),
+        column("Dataset", [label * (len(results.leaderboards) > 1) for label in labels], "name"),
         column("Change", [f"{change.key}: {change.before} → {change.after}" for change in changes], "prose"),
-        column("Effect", [survey.scale.difference(gain) for gain in gains]),
-        column("p", [p_value(gain.p) for gain in gains]),
+        column("Effect", [results.scale.difference(gain) for gain in gains]),
+        column("p", [p_cell(gain) for gain in gains]),
         column("Verdict", [verdict(gain) for gain in gains], "name"),
         column("Pairs", [str(len(change.pairs)) for change in changes]),
         column("Differs with it", ["; ".join(change.companions) for change in changes], "remark"),
     )
-    note = (
-        "The mean over pairs of runs that agree in every other swept setting, with its 95% interval. An option swept "
-        f"on one side only stands at its best. p: {tests_used(gains)}, with Holm's correction within each dataset."
-    )
+    notes = [
+        "The mean over pairs of runs that agree in every other swept setting. An option swept on one side only stands "
+        "at its best.",
+        *["Brackets hold 95% intervals."] * any(gain.low < gain.high for gain in gains),
+        *notes_on_tests(gains, "within each dataset"),
+    ]
     yield Heading("The effect of each choice")
-    yield Table(f"Change in {series(parts, 'or')} {survey.scale.name}.", columns, note)
+    yield ReportTable(f"Change in {series(parts, 'or')} {results.scale.name}.", columns, " ".join(notes))
 
 
-def curves(survey: Survey) -> Iterator[Block]:
-    keys = {key for f in survey.fields for key in f.swept if key == TRAIN_SIZE or settings.is_numeric(f.entries, key)}
-    numbers = [block for key in sorted(keys - {TRAIN_SIZE}) for block in _curve(survey, key)]
-    if numbers:
-        yield from (Heading("Score against each swept number"), *numbers)
-    if TRAIN_SIZE in keys and (learning := list(_curve(survey, TRAIN_SIZE))):
-        yield from (Heading("Learning curves"), *learning)
+def curves(results: Results) -> Iterator[Block]:
+    numeric = {key for each in results.leaderboards for key in each.swept if settings.is_numeric(each.fitted, key)}
+    sizes = [key for key in SIZES if any(key in each.swept for each in results.leaderboards)]
+    sections = {"Score against each swept number": sorted(numeric - {*SIZES, TRAIN_SLICE}), "Learning curves": sizes}
+    for title, keys in sections.items():
+        if blocks := [block for key in keys for block in _curve(results, key)]:
+            yield from (Heading(title), *blocks)
 
 
-def _curve(survey: Survey, key: str) -> Iterator[Block]:
-    drawn = {field: lines for field in survey.fields if (lines := _lines(survey, field, key))}
+def _curve(results: Results, key: str) -> Iterator[Block]:
+    drawn = {each: lines for each in results.leaderboards if (lines := _lines(results, each, key))}
     if not drawn:
         return
-    panels = {
-        field.label + ("" if field.ranked else f": {field.part}"): dict(list(lines.items())[:_MOST_LINES])
-        for field, lines in list(drawn.items())[:_MOST_PANELS]
-    }
-    x_label = "Training rows" if key == TRAIN_SIZE else key
-    parts = series(dict.fromkeys(field.part_name(field.part) for field in drawn), "or")
-    caption = f"{survey.scale.title} in {parts} against {x_label.replace('Training', 'training')}."
-    if any(field.ranked for field in drawn):
-        caption += " Each method's other settings are at their best. A band, where drawn, is ± one standard deviation."
+    # A curve of test scores over a setting would invite choosing by them. Training size is not chosen.
+    parts = {each: results.shown_part(each) if key in SIZES else each.part for each in list(drawn)[:_MOST_PANELS]}
+    places, panels, bands = dict.fromkeys(each.where(part) for each, part in parts.items()), {}, {}
+    for leaderboard, part in parts.items():
+        lines, score = dict(list(drawn[leaderboard].items())[:_MOST_LINES]), f"{part}_{leaderboard.metric}"
+        title = leaderboard.label + f": {leaderboard.part_name(part)}" * (len(places) > 1)
+        panels[title] = {name: [_point(results, each, key, score) for each in line] for name, line in lines.items()}
+        if len(lines) <= MOST_BANDS:
+            bands |= dict.fromkeys(_band(each, key, score)[1] for line in lines.values() for each in line)
+    x_label = "training rows" if key in SIZES else key
+    caption = f"{results.scale.title} {series(places, 'or')} against {x_label}."
+    if any(each.ranked and len(each.swept) > 1 for each in drawn):
+        caption += " Each method's other settings are at their best."
+    if over := series(filter(None, bands), "or"):
+        caption += f" A band is ± one standard deviation over {over}."
     if len(drawn) > _MOST_PANELS or max(map(len, drawn.values())) > _MOST_LINES:
         caption += f" Only the first {_MOST_PANELS} datasets and {_MOST_LINES} methods are drawn."
-    order = survey.study.methods if survey.study else []
-    name = "learning_curve" if key == TRAIN_SIZE else f"score-{file_name(key)}"
-    yield picture(name, caption, curves_figure(panels, x_label, survey.scale.title, order))
+    figure = curves_figure(
+        panels,
+        x_label.replace("training", "Training"),
+        results.scale.title,
+        results.study.methods if results.study else [],
+    )
+    name = {TRAIN_SIZE: "learning_curve", SHOTS: "learning_curve-shots"}.get(key, f"score-{file_name(key)}")
+    yield picture(name, caption, figure)
 
 
-def _lines(survey: Survey, field: Field, key: str) -> Lines:
-    """For each method, the entries that differ from its best one in this key alone."""
-    others = [other for other in field.swept if other != key]
-    naming = [name for name in (*survey.rows, *survey.columns) if name != key] or ["model"]
-    if not field.ranked:
-        # Nothing may be picked by a test score, so every combination gets its line.
-        naming = list(dict.fromkeys([*naming, *others]))
+def _lines(results: Results, leaderboard: Leaderboard, key: str) -> dict[str, list[Candidate]]:
+    """For each method, the candidates that differ from its best one in this key alone."""
+    others = [other for other in leaderboard.swept if other != key]
+    naming = [name for name in (*results.rows, *results.columns) if name != key] or ["model"]
+    # Nothing may be picked by a test score, so without validation every combination gets its line.
+    naming += [name for name in others if name not in naming and (name in CONDITIONS or not leaderboard.ranked)]
     lines = {}
-    for method, entries in grouped(field.scored, naming).items():
-        best = at_full_size(entries)[0]
-        along = [e for e in entries if key in e.settings and all(value_of(e, k) == value_of(best, k) for k in others)]
+    for values, own in grouped(leaderboard.scored, naming).items():
+        best = at_full_size(own)[0]
+        along = [e for e in own if key in e.settings and all(value_of(e, k) == value_of(best, k) for k in others)]
         if len(settings.values_of(along, key)) > 1:
-            lines[name_of(naming, method)] = [_point(survey, field, entry, key) for entry in along]
+            lines[name_of(naming, values)] = along
     return lines
 
 
-def _point(survey: Survey, field: Field, entry: Entry, key: str) -> Point:
-    x = settings.shown(entry.settings[key])
-    if key == TRAIN_SIZE:
-        rows = survey.files.folds(entry.runs[0])["fit_rows"].mean() if field.ranked else entry.mean("n_train")
-        x = str(round(rows))
-    return Point(x, *(survey.scale.factor * entry.mean(field.key + end) for end in ("", "_std")))
+def _point(results: Results, candidate: Candidate, key: str, score: str) -> Point:
+    x = settings.shown(candidate.settings[key])
+    if key in SIZES:
+        folds = results.files.folds(candidate.runs[0])
+        x = str(round(folds["fit_rows"].mean() if score.startswith("cv_") else candidate.mean("n_train")))
+    return Point(x, *(results.scale.factor * each for each in (candidate.mean(score), _band(candidate, key, score)[0])))
+
+
+def _band(candidate: Candidate, key: str, score: str) -> tuple[float, str]:
+    """On a learning curve it is over the seeds, which draw the training rows, wherever there are several."""
+    if key in SIZES and len(candidate.runs) > 1 and candidate.has(score):
+        return stdev(run.metrics[score] for run in candidate.runs), "the seeds"
+    return spread(candidate, score)

@@ -1,103 +1,148 @@
-"""A close look at each winner: its confusions, classes, tokens and worst errors."""
+"""A close look at each winner: its confusions, classes, slices, confidence, tokens and worst errors."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from sentilab.arrays import Integers
 from sentilab.artifacts import names
-from sentilab.artifacts.figures import confusion_figure, top_tokens_figure
-from sentilab.evaluation.metrics import confusion_matrix
+from sentilab.artifacts.figures import classes_figure, commonest_confusions, confusion_figure, top_tokens_figure
+from sentilab.artifacts.fonts import shortened
+from sentilab.evaluation.predictions import as_predictions, worst_errors
+from sentilab.evaluation.scores import confusion_matrix
 from sentilab.metrics.classification import class_scores
-from sentilab.metrics.sample import Sample
-from sentilab.reporting.document import Block, Heading, Paragraph, Table, column, filled
-from sentilab.reporting.files import as_predictions, classes_of
-from sentilab.reporting.plots import sheet_picture
-from sentilab.reporting.sections.winner import full_name
-from sentilab.reporting.survey import Contest, Standing, Survey
-from sentilab.reporting.wording import Scale, shortened
-from sentilab.tracking import records
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.document import Block, Heading, Paragraph, ReportTable, column, filled
+from sentilab.reporting.files import RunFiles, each_row_once, parts_of
+from sentilab.reporting.plots import confidence_figure, picture, sheet_picture
+from sentilab.reporting.results import Condition, Method, Results
+from sentilab.reporting.sections.audit import audit_summary
+from sentilab.reporting.sections.domains import slice_table
+from sentilab.reporting.wording import Scale, labels_named
 from sentilab.tracking.records import RunRecord
 
-_MOST_WINNERS, _ERRORS, _TEXT_LENGTH = 12, 10, 400
+_MOST_WINNERS, _LISTED, _TEXT_LENGTH = 12, 10, 400
+_PERCENT = Scale("accuracy")
 
 
-def inspections(survey: Survey, quote_texts: bool) -> Iterator[Block]:
+def inspections(results: Results, quote_texts: bool) -> Iterator[Block]:
     # A lone method needs no ranking to be the one to look at.
-    subjects = [(c, c.standings[0]) for c in survey.contests if c.winner or len(c.standings) == 1]
+    subjects = [(c, c.methods[0]) for c in results.conditions if c.winner or len(c.methods) == 1]
     if not subjects:
         return
-    has_rivals = any(len(contest.field.entries) > 1 for contest, _ in subjects)
+    has_rivals = any(len(condition.leaderboard.candidates) > 1 for condition, _ in subjects)
     yield Heading(f"The {'winner' if has_rivals else 'model'}{'s' * (len(subjects) > 1)} up close")
     if len(subjects) > _MOST_WINNERS:
         yield Paragraph(f"The first {_MOST_WINNERS} of {len(subjects)}. For another, narrow the report with --where.")
-    for contest, standing in subjects[:_MOST_WINNERS]:
-        yield from _inspection(survey, contest, standing, quote_texts)
+    # The audit is of the data, so it is given once, by the model that had the most of it to learn from.
+    fitted = [method.best.runs[0] for _, method in subjects[:_MOST_WINNERS] if not method.best.runs[0].is_outside]
+    auditors = {run.scored_on[0]: run.id for run in sorted(fitted, key=lambda run: run.metrics["n_train"])}
+    for condition, method in subjects[:_MOST_WINNERS]:
+        yield from _inspection(results, condition, method, quote_texts)
+        if (run := method.best.runs[0]).id in auditors.values():
+            yield from audit_summary(results.files, run, quote_texts)
 
 
-def _inspection(survey: Survey, contest: Contest, standing: Standing, quote_texts: bool) -> Iterator[Block]:
-    run = standing.entry.runs[0]
-    part = run.tags[records.CONFUSION_PART]
-    scored = survey.files.scored(run, part)
-    classes, predictions, where = classes_of(scored), as_predictions(scored), names.PART_NAMES[part]
-    confusion = confusion_matrix(predictions.truth, predictions.predicted, len(classes))
-    seed = f", the first of its seeds ({run.params['seed']})" if len(standing.entry.runs) > 1 else ""
-    yield Heading(f"{contest.label}: {full_name(standing)}", 3)
-    yield Paragraph(f"Run {run.id[:8]}{seed}, on the {where}.")
-    yield sheet_picture(
-        survey.figure_name("confusion_matrix", contest),
-        "Each cell is shaded by its share of the true class.",
-        confusion_figure(confusion.astype(np.int64), classes, part),
-    )
-    tokens = [
-        row | {"weight": float(row["weight"]), "folds": int(row["folds"])}
-        for row in survey.files.rows(run, names.TOP_TOKENS)
-    ]
-    if tokens:
-        rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(survey.files.folds(run)["fold"])
-        figure = top_tokens_figure(tokens, classes, rank_by, n_folds)
-        yield sheet_picture(survey.figure_name("top_tokens", contest), "The top tokens of each class.", figure)
-    yield _class_table(predictions.as_sample(), classes, where)
-    texts = survey.files.store.texts(run) if quote_texts else None
-    yield _errors(scored, run, part, texts)
+def _inspection(results: Results, condition: Condition, method: Method, quote_texts: bool) -> Iterator[Block]:
+    run, files = method.best.runs[0], results.files
+    part = "test" if "test" in parts_of(run) else parts_of(run)[0]
+    scored, where = each_row_once(files.scored(run, part)), condition.leaderboard.where(part)
+    predictions, are_probabilities = as_predictions(scored), f"{part}_log_loss" in run.metrics
+    target, rows = predictions.target, _class_rows(predictions, part)
+    seed = f", the first of its seeds ({run.params['seed']})" if len(method.best.runs) > 1 else ""
+    yield Heading(f"{condition.label}: {method.full_name}", 3)
+    yield Paragraph(f"Run {run.id[:8]}{seed}, {where}.")
+    has_many = len(target.classes) > _LISTED
+    if target.exclusive:
+        confusion = confusion_matrix(predictions)
+        if has_many and len(commonest_confusions(confusion)):
+            yield _confusions(confusion, target.classes, where)
+        name, caption = "confusion_matrix", "Each cell is shaded by its share of the true class."
+        figure = confusion_figure(confusion, target.classes, part, method.full_name)
+    else:
+        name, caption, figure = "classes", "The scores of each label.", classes_figure(rows, part, method.full_name)
+    if has_many:
+        weakest = sorted((row for row in rows if row["rows"]), key=lambda row: (row["f1"], -row["rows"]))[:_LISTED]
+        yield _class_table(weakest, f"The weakest of the {len(rows):,} classes (%) {where}.")
+    yield sheet_picture(results.figure_name(name, condition), caption, figure)
+    yield from _top_tokens(files, run, target.classes, results.figure_name("top_tokens", condition), method.full_name)
+    yield _class_table(rows, f"Scores of each class (%) {where}.", folded=has_many)
+    if "slice" in scored.column_names:
+        yield from slice_table(predictions, scored["slice"], results.scale, where)
+    if are_probabilities and len(target.entries(predictions.predicted)[0]):
+        caption = (
+            f"The predicted labels {where}. Left: how many are right, against their probability. "
+            "Right: the same for the surest ones alone, as sentilab predict --precision keeps them."
+        )
+        yield picture(results.figure_name("confidence", condition), caption, confidence_figure(predictions))
+    texts = files.store.texts(run) if quote_texts else None
+    yield _errors(scored, predictions, are_probabilities, texts)
     if quote_texts and texts is None:
         yield Paragraph(
             "The texts are not in the store. Run the sweep again with tracking.log_texts=true to quote them."
         )
 
 
-def _class_table(sample: Sample, classes: Sequence[str], where: str) -> Table:
-    scores, percent = class_scores(sample), Scale("accuracy")
-    columns = [
-        column("Class", classes, "name"),
-        *(column(name.capitalize(), [percent.score(each) for each in values[:, 0]]) for name, values in scores.items()),
-        column("Support", [f"{count:,.0f}" for count in sample.actual[:, 0]]),
+def _top_tokens(files: RunFiles, run: RunRecord, classes: Sequence[str], name: str, method: str) -> Iterator[Block]:
+    if rows := [] if run.is_outside else files.rows(run, names.TOP_TOKENS):
+        tokens = [row | {"weight": float(row["weight"]), "folds": int(row["folds"])} for row in rows]
+        rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(files.folds(run)["fold"])
+        figure = top_tokens_figure(tokens, classes, rank_by, n_folds, method)
+        yield sheet_picture(name, "The top tokens of each class.", figure)
+
+
+def _class_rows(predictions: Predictions, part: str) -> list[dict[str, Any]]:
+    """As in classes.csv, which runs of format 1 lack."""
+    sample = predictions.as_sample()
+    scores = class_scores(sample) | {"rows": sample.actual}
+    return [
+        {"part": part, "label": label} | {name: float(values[c, 0]) for name, values in scores.items()}
+        for c, label in enumerate(predictions.target.classes)
     ]
-    return Table(f"Scores of each class (%) on the {where}.", columns)
 
 
-def _errors(scored: pa.Table, run: RunRecord, part: str, texts: Sequence[str] | None) -> Block:
-    predictions, are_probabilities = as_predictions(scored), f"{part}_log_loss" in run.metrics
-    wrong = np.flatnonzero(predictions.predicted != predictions.truth)
+def _class_table(rows: Sequence[dict[str, Any]], caption: str, folded: bool = False) -> ReportTable:
+    columns = [
+        column("Class", [row["label"] for row in rows], "name"),
+        *(
+            column(key.capitalize(), [_PERCENT.score(row[key]) for row in rows])
+            for key in ("precision", "recall", "f1")
+        ),
+        column("Support", [f"{row['rows']:,.0f}" for row in rows]),
+    ]
+    return ReportTable(caption, columns, folded=folded)
+
+
+def _confusions(confusion: Integers, classes: Sequence[str], where: str) -> ReportTable:
+    true, predicted = commonest_confusions(confusion)[:_LISTED].T
+    counts = confusion[true, predicted]
+    columns = [
+        column("True", [classes[c] for c in true], "name"),
+        column("Predicted", [classes[c] for c in predicted], "name"),
+        column("Rows", [f"{count:,}" for count in counts]),
+        column("Of the true class (%)", [_PERCENT.score(share) for share in counts / confusion.sum(axis=1)[true]]),
+    ]
+    errors = confusion.sum() - confusion.trace()
+    return ReportTable(f"The commonest confusions {where}: {counts.sum():,} of {errors:,} errors.", columns)
+
+
+def _errors(scored: pa.Table, predictions: Predictions, are_probabilities: bool, texts: Sequence[str] | None) -> Block:
+    wrong, confidence = worst_errors(predictions, scored["row"].to_numpy(), are_probabilities)
     if not len(wrong):
         return Paragraph("It made no errors.")
-    claimed, true = (predictions.scores[wrong, each[wrong]] for each in (predictions.predicted, predictions.truth))
-    confidence = claimed if are_probabilities else claimed - true
-    # Probabilities near 1 tie, where those of the true class still differ.
-    order = np.lexsort((true, -confidence))
-    # Repeats of the folds list a row several times.
-    firsts = np.sort(np.unique(scored["row"].to_numpy()[wrong[order]], return_index=True)[1])
-    worst = order[firsts[:_ERRORS]]
-    rows = scored.take(wrong[worst]).to_pydict()
+    rows, has_scores = scored.take(wrong[:_LISTED]).to_pydict(), not np.isnan(predictions.scores[0, 0])
+    figures = [f"{each:.3f}" * has_scores for each in confidence[:_LISTED]]
     columns = filled(
         column("Row", [str(row) for row in rows["row"]]),
-        column("True", rows["label"], "name"),
-        column("Predicted", rows["predicted"], "name"),
-        column("Probability" if are_probabilities else "Margin", [f"{each:.3f}" for each in confidence[worst]]),
+        column("True", [labels_named(cell) for cell in rows["label"]], "name"),
+        column("Predicted", [labels_named(cell) for cell in rows["predicted"]], "name"),
+        column("Probability" if are_probabilities else "Margin", figures),
         column("Text", [shortened(texts[row], _TEXT_LENGTH) if texts else "" for row in rows["row"]], "prose"),
     )
-    return Table(
-        f"The most confident errors: {len(worst)} of {len(firsts):,}.",
+    return ReportTable(
+        f"The {'most confident' if has_scores else 'first'} errors: {len(figures)} of {len(wrong):,}.",
         columns,
         "Rows are numbered as sentilab split numbers them.",
     )

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from sentilab.artifacts.fonts import shortened
 from sentilab.data.wording import counted
 from sentilab.reporting import settings
-from sentilab.reporting.document import Block, Cell, Heading, Paragraph, Table, column, filled
-from sentilab.reporting.fields import Field
-from sentilab.reporting.survey import Survey
-from sentilab.reporting.wording import capital, shortened
+from sentilab.reporting.document import Block, Cell, Heading, Paragraph, ReportTable, column, filled
+from sentilab.reporting.leaderboards import Leaderboard
+from sentilab.reporting.results import Results
+from sentilab.reporting.sections.scores import spread
+from sentilab.reporting.wording import capital
 from sentilab.tracking import records
+from sentilab.tracking.ranking import outdated
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Unfinished:
     """Whether another attempt finished."""
 
 
-def inventory(survey: Survey, unfinished: Sequence[Unfinished], repeated: int) -> Iterator[Block]:
+def inventory(results: Results, unfinished: Sequence[Unfinished], repeated: int) -> Iterator[Block]:
     yield Heading("All runs")
     if repeated:
         yield Paragraph(
@@ -35,24 +38,32 @@ def inventory(survey: Survey, unfinished: Sequence[Unfinished], repeated: int) -
             column("Status", [run.status + "; another attempt finished" * run.made_good for run in unfinished], "name"),
             column("Error", [shortened(run.message, 500) for run in unfinished], "prose"),
         )
-        yield Table("Failed and unfinished runs. They count nowhere in this report.", columns)
-    yield from (_all_settings(survey, field) for field in survey.fields)
+        yield ReportTable("Failed and unfinished runs. They count nowhere in this report.", columns)
+    yield from (_all_settings(results, leaderboard) for leaderboard in results.leaderboards)
     yield Paragraph("runs.csv has every option and score of each run.")
 
 
-def _all_settings(survey: Survey, field: Field) -> Table:
-    scale, entries = survey.scale, field.entries
-    methods = [" = ".join(e.runs[0].tags.get(records.METHOD, "").split("\n")) for e in entries]
+def _all_settings(results: Results, leaderboard: Leaderboard) -> ReportTable:
+    scale, candidates = results.scale, leaderboard.candidates
+    methods = [" = ".join(e.runs[0].tags.get(records.METHOD, "").split("\n")) for e in candidates]
     columns = [column("Method", methods, "name")]
-    for key in field.swept or ["model"]:
-        values = [settings.shown(settings.value_of(entry, key)) for entry in entries]
-        columns.append(column(key, values, "number" if settings.is_numeric(entries, key) else "name"))
-    for part in field.parts:
-        key = f"{part}_{field.metric}"
-        cells = [Cell(scale.score(entry.mean(key)), scale.spread(entry.mean(f"{key}_std"))) for entry in entries]
-        columns.append(column(capital(field.part_name(part)), cells))
-    columns.append(column("Run", [" ".join(run.id[:8] for run in entry.runs) for entry in entries], "remark"))
-    order = ", best first" if field.ranked and len(entries) > 1 else ""
-    return Table(
-        f"{scale.title} of {counted(len(entries), 'setting')} on {field.label}{order}.", filled(*columns), folded=True
+    for key in leaderboard.swept or ["model"]:
+        values = [settings.shown(settings.value_of(candidate, key)) for candidate in candidates]
+        columns.append(column(key, values, "number" if settings.is_numeric(candidates, key) else "name"))
+    for part in leaderboard.parts:
+        key = f"{part}_{leaderboard.metric}"
+        cells = [
+            Cell(scale.score(candidate.mean(key)), scale.spread(spread(candidate, key)[0])) for candidate in candidates
+        ]
+        columns.append(column(capital(leaderboard.part_name(part)), cells))
+    columns.append(
+        column("Run", [" ".join(run.id[:8] for run in candidate.runs) for candidate in candidates], "remark")
+    )
+    old = outdated(run for each in candidates for run in each.runs)
+    columns.append(column("Code", ["other" * any(run.id in old for run in each.runs) for each in candidates], "remark"))
+    order = ", best first" if leaderboard.ranked and len(candidates) > 1 else ""
+    return ReportTable(
+        f"{scale.title} of {counted(len(candidates), 'setting')} on {leaderboard.label}{order}.",
+        filled(*columns),
+        folded=True,
     )

@@ -5,49 +5,61 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from sentilab.artifacts.fonts import distinctly_shortened
 from sentilab.data.wording import counted
 from sentilab.reporting import settings
 from sentilab.reporting.document import Block, Commands, Heading, Paragraph
-from sentilab.reporting.fields import Field
-from sentilab.reporting.survey import Survey
-from sentilab.reporting.wording import series, shortened, without_folders
+from sentilab.reporting.files import parts_of
+from sentilab.reporting.leaderboards import Leaderboard
+from sentilab.reporting.results import Results
+from sentilab.reporting.wording import series, without_folders
+from sentilab.targets import SingleLabel, load_target
 from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 
 _MOST_LABELS = 6
+_NO_TEST = "Differences over folds that follow time were not tested."
 _MAIN_LIBRARIES = ("sentilab", "python", "scikit-learn", "numpy", "scipy", "nltk")
 
 
 def protocol(
-    survey: Survey, runs: Sequence[RunRecord], report_command: Sequence[str], shareable: bool
+    results: Results, runs: Sequence[RunRecord], report_command: Sequence[str], shareable: bool
 ) -> Iterator[Block]:
     yield Heading("Methods")
-    sentences = [sentence for field in survey.fields for sentence in _data(field, survey.files.dataset(field.runs[0]))]
-    schemes: dict[str, list[str]] = {}
-    for field in survey.fields:
-        schemes.setdefault(_scheme(field, survey), []).append(field.label)
-    sentences += [
-        f"On {series(labels)}, we {scheme}" if len(schemes) > 1 else f"We {scheme}"
-        for scheme, labels in schemes.items()
+    sentences = [
+        sentence
+        for leaderboard in results.leaderboards
+        for sentence in _data(leaderboard, results.files.dataset(leaderboard.runs[0]))
     ]
-    yield Paragraph(" ".join([*sentences, *_models(survey), *_statistics(survey), _versions(runs)]))
+    schemes: dict[str, list[str]] = {}
+    for leaderboard in results.leaderboards:
+        schemes.setdefault(_scheme(leaderboard, results), []).append(leaderboard.label)
+    sentences += [
+        f"For {series(labels)}: {scheme}" if len(schemes) > 1 else scheme for scheme, labels in schemes.items()
+    ]
+    yield Paragraph(" ".join([*sentences, *_models(results), *_statistics(results), _versions(runs)]))
     lines = dict.fromkeys(run.tags[records.COMMAND] for run in runs if records.COMMAND in run.tags)
     yield Paragraph("To repeat the study and this report:")
     yield Commands([*dict.fromkeys(map(_portable, lines) if shareable else lines), shlex.join(report_command)])
 
 
-def _data(field: Field, data: Mapping[str, Any]) -> Iterator[str]:
+def _data(leaderboard: Leaderboard, data: Mapping[str, Any]) -> Iterator[str]:
     labels = data["labels"]
-    sizes = ", ".join(f"{shortened(label, 40)}: {count:,}" for label, count in labels.items())
+    sizes = ", ".join(
+        f"{name}: {n:,}" for name, n in zip(distinctly_shortened(list(labels), 40), labels.values(), strict=True)
+    )
     if len(labels) > _MOST_LABELS:
         sizes = f"{min(labels.values()):,} to {max(labels.values()):,} texts each"
     parts = series(
         f"{count:,} in the {part.replace('train', 'training')} part" for part, count in data["parts"].items() if count
     )
-    drawn = " under the first seed" if len({run.scored_on[0] for run in field.runs}) > 1 else ""
+    target = load_target(data["target"]) if "target" in data else SingleLabel(tuple(labels))
+    kind = "in {} " + "ordered " * (target.positions is not None) + "classes"
+    kind = kind if target.exclusive else "with any number of {} labels"
+    drawn = " under the first seed" if len({run.scored_on[0] for run in leaderboard.runs}) > 1 else ""
     yield (
-        f"{field.label}, with content hash {data['hash'][:8]}{drawn}, has {data['rows']:,} texts "
-        f"in {len(labels)} classes ({sizes}): {parts}."
+        f"{leaderboard.label}, with content hash {data['hash'][:8]}{drawn}, has {data['rows']:,} texts "
+        f"{kind.format(len(labels))} ({sizes}): {parts}."
     )
     if data["dropped"]:
         yield f"Rows left out of it: {'; '.join(f'{why} ({count:,})' for why, count in data['dropped'].items())}."
@@ -56,60 +68,66 @@ def _data(field: Field, data: Mapping[str, Any]) -> Iterator[str]:
             yield f"The text of {counted(data[key], f'{words} row')} also occurs in the rows trained on."
 
 
-def _scheme(field: Field, survey: Survey) -> str:
-    params, folds = field.runs[0].params, survey.files.folds(field.runs[0])
-    repeats = len(set(folds["repeat"]))
-    times = f", repeated {repeats} times" if repeats > 1 else ""
-    if not repeats:
-        scheme = "fitted each model once on the training part, without cross-validation"
-    elif params.get("dataset.fold", "null") != "null" and len(folds["fold"]) > repeats:
-        scheme = f"cross-validated on the data's own {len(folds['fold'])} folds"
-    elif len(folds["fold"]) > repeats:
-        scheme = f"used stratified {len(folds['fold']) // repeats}-fold cross-validation on the training part{times}"
-    else:
-        share = float(params["cv.validation_size"])
-        scheme = f"held out a stratified {share:.0%} of the training part for validation{times}"
-    seeds = [run.params["seed"] for run in field.runs]
-    scheme += f", with seed {seeds[0]}" if len(seeds) == 1 else f", averaging over seeds {series(seeds)}"
-    together = ["identical texts"] * (params["cv.group_duplicates"] == "true")
-    together += ["the rows of each group"] * (params.get("dataset.group", "null") != "null")
-    return scheme + (
-        f", and kept {series(together)} together." if together else ", leaving duplicates where they fell."
-    )
+def _scheme(leaderboard: Leaderboard, results: Results) -> str:
+    run, seeds = leaderboard.runs[0], [run.params["seed"] for run in leaderboard.runs]
+    scheme = str(results.files.dataset(run)["validation"]["description"])
+    if len(seeds) == 1:
+        return f"{scheme} All runs used seed {seeds[0]}."
+    scheme += f" Scores are means over seeds {series(seeds)}."
+    folds = [fold for run in leaderboard.runs for fold in results.files.fold_keys(run)] if "cv" in parts_of(run) else []
+    return scheme + " Folds that several seeds share count once in tests." * (len(set(folds)) < len(folds))
 
 
-def _models(survey: Survey) -> Iterator[str]:
-    entries = [entry for field in survey.fields for entry in field.entries]
-    groups = [f"{group} {series(settings.values_of(entries, group), 'or')}" for group in reversed(settings.CHOICES)]
+def _models(results: Results) -> Iterator[str]:
+    candidates = [candidate for leaderboard in results.leaderboards for candidate in leaderboard.fitted]
+    groups = [f"{group} {series(settings.values_of(candidates, group), 'or')}" for group in reversed(settings.CHOICES)]
     yield f"The runs used {'; '.join(groups)}."
     grids = []
-    for key in dict.fromkeys(key for field in survey.fields for key in field.swept if key not in settings.CHOICES):
-        values = sorted(settings.values_of(entries, key), key=lambda value: (settings.number(value) or 0, value))
+    for key in dict.fromkeys(
+        key for leaderboard in results.leaderboards for key in leaderboard.swept if key not in settings.CHOICES
+    ):
+        values = sorted(settings.values_of(candidates, key), key=settings.ascending)
         listed = list(map(settings.shown, values))
         span = f"{len(listed)} values from {listed[0]} to {listed[-1]}" if len(listed) > 12 else ", ".join(listed)
         grids.append(f"{key} ({span})")
     if grids:
         yield f"We varied {series(grids)}."
     yield "Vocabularies and weights were learned from each fit's training rows alone."
+    methods = (method for condition in results.conditions for method in condition.methods)
+    if outside := dict.fromkeys(method.name for method in methods if settings.is_outside(method.best)):
+        yield f"The predictions of {series(outside)} were made elsewhere, and scored on the same rows."
 
 
-def _statistics(survey: Survey) -> Iterator[str]:
-    compared = [field for field in survey.fields if field.ranked and len(field.entries) > 1]
-    by_folds = {len(survey.files.folds(field.runs[0])["fold"]) > 1 for field in compared}
-    if compared:
-        validation = compared[0].part_name("cv")
-        yield f"Settings were chosen by {survey.scale.name} in {validation}, never by a dev or test score."
-    if True in by_folds:
-        yield "Differences over folds were tested with the corrected resampled t-test (Nadeau and Bengio, 2003)."
-    if False in by_folds:
-        yield "Differences on one validation split were tested with McNemar's exact test or a paired bootstrap."
-    if compared:
-        yield (
-            "P-values are two-sided and adjusted by Holm's method; intervals are not adjusted. The winner's score was "
-            "corrected by bootstrap bias-corrected cross-validation (Tsamardinos et al., 2018)."
-        )
-    if any(part != "cv" for field in survey.fields for part in field.parts):
+def _statistics(results: Results) -> Iterator[str]:
+    tuned = [each for each in results.leaderboards if each.ranked and len(each.fitted) > 1]
+    if tuned:
+        where = series(dict.fromkeys(each.where(each.select) for each in tuned), "or")
+        yield f"Settings were chosen by {results.scale.name} {where}, never by a test score."
+    compared = [each for each in results.leaderboards if len(each.candidates) > 1]
+    tests = dict.fromkeys(
+        _test(results, each, part) for each in compared for part in (each.part, results.shown_part(each))
+    )
+    yield from tests
+    if tests.keys() - {_NO_TEST}:
+        yield "P-values are two-sided and adjusted by Holm's method; intervals are not adjusted."
+    if any(_test(results, each, each.select) != _NO_TEST for each in tuned):
+        yield "The winner's score was corrected for its selection by the bootstrap of Tsamardinos et al. (2018)."
+    if any(part != "cv" for each in results.leaderboards for part in each.parts):
         yield "Intervals of dev and test scores are percentile bootstraps that draw whole groups of rows."
+
+
+def _test(results: Results, leaderboard: Leaderboard, part: str) -> str:
+    run = leaderboard.runs[0]
+    if part == "cv" and len(results.files.folds(run)["fold"]) > 1:
+        if not results.files.dataset(run)["validation"]["is_resampled"]:
+            return _NO_TEST
+        return "Differences over folds were tested with the corrected resampled t-test (Nadeau and Bengio, 2003)."
+    sentence = f"Differences {leaderboard.where(part)} were tested with a paired bootstrap of the rows"
+    sentence += " or McNemar's exact test" * (leaderboard.metric == "accuracy")
+    has_seeds = any(len(each.runs) > 1 for each in leaderboard.candidates)
+    return (
+        sentence + "; where seeds varied, with a t-test that adds their variance to the bootstrap's" * has_seeds + "."
+    )
 
 
 def _versions(runs: Sequence[RunRecord]) -> str:
