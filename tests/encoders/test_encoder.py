@@ -31,9 +31,7 @@ def own_vectors(name, texts, **options):
 
 @pytest.fixture
 def folder(tmp_path):
-    encoder = Encoder.find(MINI)
-    for path in encoder.bundle().values():
-        name = path.relative_to(encoder.folder())
+    for name, path in Encoder.find(MINI).files().items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         if path.suffix == ".safetensors":
             (tmp_path / name).symlink_to(path)

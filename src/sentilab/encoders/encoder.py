@@ -25,8 +25,6 @@ _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 # The E5 models ask for their prompt in their model cards, and not in their settings.
 _E5_NAME = re.compile(r"(?<![a-z0-9])e5[-_](small|base|large)(?![-_]instruct)", re.IGNORECASE)
-# An exported model has a copy of this package, with its encoder inside.
-_BUNDLED = "encoders/bundled"
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,8 @@ class Encoder:
     """The Hub's commit, or a digest of the folder's files."""
     prompt: str | None = None
     """What stands before each text. None leaves that to the encoder."""
+    copy: Path | None = None
+    """Where an exported model keeps its `files`."""
 
     @classmethod
     def find(cls, name: str, revision: str | None = None, prompt: str | None = None) -> "Encoder":
@@ -53,13 +53,13 @@ class Encoder:
             raise SentilabError(f"The encoder in {folder} has changed: its revision is {digest}, not {revision}.")
         return cls(str(folder.resolve()), digest, prompt)
 
-    def bundle(self) -> dict[str, Path]:
-        """The files that let a copy of this package do without the Hub or the folder, by their place in the package."""
-        return {f"{_BUNDLED}/{self.revision}/{name}": path for name, path in _files(self.folder()).items()}
+    def files(self) -> dict[str, Path]:
+        """All that loading it takes, by the path within its folder."""
+        return _files(self.folder())
 
     def folder(self) -> Path:
-        if (bundled := Path(__file__).parents[1] / _BUNDLED / self.revision).is_dir():
-            return bundled
+        if self.copy:
+            return self.copy
         if Path(self.name).is_absolute():
             return Path(self.find(self.name, self.revision).name)
         return _snapshot(self.name, self.revision)
@@ -69,10 +69,6 @@ class Encoder:
     ) -> Vectors:
         """One row a text, which depends on that text alone. `on_texts` hears how many more are done."""
         return _network(self).encode(texts, threads, on_texts)
-
-
-def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12))
 
 
 def require_extra() -> None:

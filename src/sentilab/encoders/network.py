@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from sentilab.encoders.encoder import Vectors, unit_rows
+from sentilab.encoders.encoder import Vectors
 from sentilab.encoders.loading import load, own_prompt
 from sentilab.errors import SentilabError
 
@@ -58,10 +58,8 @@ class Network:
                 outputs.append(output)
                 on_texts(int(np.isin(rows, starts).sum()))
         order = np.argsort(np.concatenate(batches))
-        layers = [
-            np.add.reduceat(unit_rows(np.concatenate(layer))[order], starts) for layer in zip(*outputs, strict=True)
-        ]
-        return np.hstack([unit_rows(layer) for layer in layers], dtype=np.float16)
+        layers = [np.add.reduceat(_unit(np.concatenate(layer))[order], starts) for layer in zip(*outputs, strict=True)]
+        return np.hstack([_unit(layer) for layer in layers], dtype=np.float16)
 
     def _ends(self, text: str) -> str:
         """Spares the tokenizer the middle of a text that is far too long to be read whole."""
@@ -95,6 +93,10 @@ def _batches(windows: list[Window], tokens: int) -> Iterator[Any]:
         by_length[len(window)].append(row)
     for length, rows in sorted(by_length.items(), reverse=True):
         yield from np.array_split(rows, min(len(rows), -(-len(rows) * length // tokens)))
+
+
+def _unit(rows: Any) -> Any:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
 @contextmanager

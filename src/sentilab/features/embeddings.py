@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from sentilab.arrays import Integers
 from sentilab.config.embeddings import EmbeddingView, EncoderConfig
-from sentilab.encoders.encoder import Encoder, Vectors, unit_rows
+from sentilab.encoders.encoder import Encoder, Vectors
 from sentilab.encoders.store import cached_vectors, count_missing, fill_cache
 from sentilab.features.base import Documents, Featurizer, FittedView, FoldView, Prepared, Progress, Texts
 from sentilab.features.removal import remove
@@ -24,8 +23,6 @@ NAME = "(encoder)"
 ROW_LENGTH = 2.0
 """Of a typical row. At this length a linear model's C=1 is about right, however wide the encoder."""
 
-_LIBRARIES = ("sentence-transformers", "transformers", "huggingface-hub", "torch", "platformdirs")
-_BLOCK_ROWS = 128
 
 Scaled = NDArray[np.float32]
 
@@ -43,7 +40,7 @@ class Embeddings(Featurizer[EmbeddingView]):
             texts = _cleaned(documents.texts, self.view)
             return cached_vectors(self._encoder, texts, cores, partial(progress, "encoding"))
 
-        return _Encoded(self.view, documents.cached((self._encoder, self.view.tokenizer), encode))
+        return _Encoded(self.view, self._encoder, documents.cached((self._encoder, self.view.tokenizer), encode))
 
     def count_missing(self, texts: Texts) -> int:
         return count_missing(self._encoder, _cleaned(texts, self.view))
@@ -55,19 +52,17 @@ class Embeddings(Featurizer[EmbeddingView]):
     def load(
         cls, view: EmbeddingView, description: Mapping[str, Any], require_trust: Callable[[str], None]
     ) -> FittedView:
-        return FittedEmbeddings(view, description["mean"], description["scale"])
+        options = view.vectorizer
+        encoder = Encoder(options.encoder, str(options.revision), options.prompt, description.get("files"))
+        return FittedEmbeddings(view, encoder, description["mean"], description["scale"])
 
 
 @dataclass(frozen=True)
 class FittedEmbeddings(FittedView):
     view: EmbeddingView
+    encoder: Encoder
     mean: Scaled
     scale: Scaled
-
-    @property
-    def encoder(self) -> Encoder:
-        options = self.view.vectorizer
-        return Encoder(options.encoder, str(options.revision), options.prompt)
 
     def __len__(self) -> int:
         return len(self.mean)
@@ -84,25 +79,12 @@ class FittedEmbeddings(FittedView):
     def describe(self) -> dict[str, Any]:
         return {"mean": self.mean, "scale": self.scale}
 
-    def requirements(self) -> list[str]:
-        """Without local versions such as +cpu, which only PyTorch's own index has."""
-        return [f"{name}=={version(name).partition('+')[0]}" for name in _LIBRARIES]
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        return "sentence-transformers", "transformers", "huggingface-hub", "torch", "platformdirs", "joblib"
 
-    def bundle(self) -> dict[str, Path]:
-        return self.encoder.bundle()
-
-    def nearest(self, texts: Texts, others: Texts, count: int) -> tuple[Integers, Scaled]:
-        """For each text, the places of the `count` most similar `others`, and their cosines, the highest first."""
-        vectors = cached_vectors(self.encoder, _cleaned(others, self.view), core_count(None))
-        known, new = unit_rows(self.scaled(vectors)), unit_rows(self.transform(texts))
-        count = min(count, len(known))
-        places, cosines = np.empty((len(new), count), np.int64), np.empty((len(new), count), np.float32)
-        for start in range(0, len(new), _BLOCK_ROWS):
-            for row, similarity in enumerate(new[start : start + _BLOCK_ROWS] @ known.T, start):
-                best = np.argpartition(-similarity, count - 1)[:count]
-                places[row] = best[np.lexsort((best, -similarity[best]))]
-                cosines[row] = similarity[places[row]]
-        return places, cosines
+    def files(self) -> Mapping[str, Path]:
+        return self.encoder.files()
 
     def scaled(self, vectors: Vectors) -> Scaled:
         rows = vectors.astype(np.float32)
@@ -114,6 +96,7 @@ class FittedEmbeddings(FittedView):
 @dataclass(frozen=True)
 class _Encoded(Prepared):
     view: EmbeddingView
+    encoder: Encoder
     vectors: Vectors
 
     gives = "dense"
@@ -135,7 +118,7 @@ class _FoldEmbeddings(FoldView):
         spread = np.sqrt(np.einsum("ij,ij->j", matrix, matrix) / len(rows))
         # A few rows may agree in a column by chance.
         spread = np.maximum(spread, np.median(spread) / 10 or 1)
-        self._fitted = FittedEmbeddings(encoded.view, mean, ROW_LENGTH / len(spread) ** 0.5 / spread)
+        self._fitted = FittedEmbeddings(encoded.view, encoded.encoder, mean, ROW_LENGTH / len(spread) ** 0.5 / spread)
         matrix *= self._fitted.scale
 
     def __len__(self) -> int:

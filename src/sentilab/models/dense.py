@@ -22,7 +22,8 @@ from sentilab.predictors.linear import Linear
 from sentilab.targets import Target
 
 _POSITIVE = [Interval(Real, 0, None, closed="neither")]
-_TOLERANCE = 1e-4
+# Ten times closer takes 40% longer, and moves the held-out log loss by less than 1%.
+_TOLERANCE = 1e-3
 
 
 class DenseLearner(Learner):
@@ -63,7 +64,7 @@ class JointLogReg(DenseLearner):
 
 
 class Discriminant(DenseLearner):
-    """Linear discriminant analysis, with `alpha` added to the scatter within classes. Its scores need a stack's weight."""
+    """Linear discriminant analysis with `alpha` added to the scatter within classes. A stack scales its scores."""
 
     def __init__(self, *, alpha: float = 40.0) -> None:
         self.alpha = alpha
@@ -80,7 +81,8 @@ class Discriminant(DenseLearner):
         means = members @ matrix / sizes[:, None]
         scatter = matrix.T @ matrix - means.T * sizes @ means + self.alpha * np.eye(matrix.shape[1])
         weights = linalg.cho_solve(linalg.cho_factor(scatter), means.T) * len(matrix)
-        return Linear(tuple(fold.sources), weights, np.log(sizes) - np.einsum("cf,fc->c", means, weights) / 2)
+        bias = np.log(sizes / len(matrix)) - np.einsum("cf,fc->c", means, weights) / 2
+        return Linear(tuple(fold.sources), weights, bias)
 
 
 class RankRidge(DenseLearner):

@@ -1,0 +1,122 @@
+"""Whole runs on a real encoder's vectors."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from helpers import plan, reviews
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from sentilab.encoders import encoder
+from sentilab.encoders.encoder import Encoder
+from sentilab.encoders.store import cached_vectors
+from sentilab.errors import SentilabError, Unsuited
+from sentilab.evaluation import runner
+from sentilab.serving.storage import load_classifier, save_classifier
+from sentilab.sweeps.jobs import Data
+
+MINI = "sentence-transformers/all-MiniLM-L6-v2"
+LOGREG = ["vectorizer=embeddings", f"vectorizer.encoder={MINI}", "model=logreg"]
+HYBRID = ["model=hybrid", f"vectorizer.encoder={MINI}", "cv=none"]
+needs_extra = pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra `encoders`")
+
+
+def prepared(frame, *overrides):
+    (run,) = plan("dataset=file", *overrides).runs
+    return run.config, *Data(frame).of(run.config)
+
+
+def evaluate(config, corpus, splits):
+    runner.forget()
+    (outcome,) = runner.evaluate([config], corpus, splits, lambda *_: None)
+    assert hasattr(outcome.result, "metrics"), outcome.result
+    return outcome.result
+
+
+@pytest.mark.parametrize("override", ["vectorizer=embeddings", "experiment=hybrid"])
+def test_without_the_extra_the_command_to_type_is_named(override, monkeypatch):
+    monkeypatch.setattr(encoder, "find_spec", lambda name: None)
+    with pytest.raises(SentilabError, match=r"pip install 'sentilab\[encoders\]'"):
+        plan(override)
+
+
+@needs_extra
+def test_probabilities_are_those_of_a_stock_pipeline():
+    config, corpus, splits = prepared(reviews(), *LOGREG, "cv=none", "model.tol=1e-6")
+    texts = corpus.texts.to_pylist()
+    vectors = cached_vectors(Encoder.find(MINI), texts).astype(float)
+    to_length_two = FunctionTransformer(lambda rows: rows * 2 / rows.shape[1] ** 0.5)
+    stock = make_pipeline(StandardScaler(), to_length_two, LogisticRegression(solver="liblinear", tol=1e-6))
+    stock.fit(vectors[splits.final_fit], corpus.labels[splits.final_fit])
+    ours = evaluate(config, corpus, splits).classifier.predict_proba(texts)
+    np.testing.assert_allclose(ours, stock.predict_proba(vectors), atol=1e-3)
+    assert config.params["vectorizer.revision"] == Encoder.find(MINI).folder().name
+
+
+@needs_extra
+def test_test_rows_leave_no_trace_in_a_hybrid():
+    config, corpus, splits = prepared(reviews(), *HYBRID)
+    texts, labels = np.array(corpus.texts.to_pylist(), object), corpus.labels.copy()
+    texts[splits.test], labels[splits.test] = "Stock markets fell on Monday", 0
+    changed = replace(corpus, texts=pa.chunked_array([texts], pa.large_string()), labels=labels)
+    before, after = (evaluate(config, each, splits) for each in (corpus, changed))
+    assert before.metrics["test_accuracy"] != after.metrics["test_accuracy"]
+    np.testing.assert_array_equal(*(each.classifier.predict_proba(texts[:9]) for each in (before, after)))
+
+
+@needs_extra
+def test_a_hybrid_is_saved_as_data_and_knows_words_that_it_never_saw(tmp_path):
+    fitted = evaluate(*prepared(reviews(), *HYBRID)).classifier
+    save_classifier(fitted, tmp_path / "model")
+    assert {path.suffix for path in (tmp_path / "model").iterdir()} == {".json", ".npz"}
+    assert Encoder.find(MINI).revision in json.dumps(json.loads((tmp_path / "model/model.json").read_text()))
+    loaded, texts = load_classifier(tmp_path / "model"), ["Marvellous, fantastic", "Terrible, useless"]
+    assert loaded.predict(texts) == ["positive", "negative"]
+    np.testing.assert_allclose(loaded.predict_proba(texts[1:])[0], fitted.predict_proba(texts)[1], atol=1e-6)
+
+
+@needs_extra
+def test_a_hybrid_falls_back_on_words_in_a_script_that_the_encoder_lacks():
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("ᚠᚢᚦᚨᚱᚲᚷᚹᚺᚾ"), 5)) for _ in range(30)]
+    texts = [" ".join([*random.choice(words[10:], 4), random.choice(words[row % 2 : 10 : 2])]) for row in range(150)]
+    frame = pd.DataFrame({"text": texts, "label": ["a", "b"] * 75})
+    assert evaluate(*prepared(frame, *LOGREG, "cv=none")).metrics["test_accuracy"] < 0.7
+    assert evaluate(*prepared(frame, *HYBRID)).metrics["test_accuracy"] > 0.95
+
+
+@needs_extra
+def test_a_hybrid_takes_several_labels_and_ordered_ones():
+    frame = reviews()
+    cues = {"praise": "great|superb|lovely", "blame": "awful|boring|dull"}
+    found = pd.DataFrame({label: frame.text.str.contains(words, case=False) for label, words in cues.items()})
+    several = frame[["text"]].assign(labels=[list(row.index[row]) for _, row in found.iterrows()])
+    assert evaluate(*prepared(several, *HYBRID)).metrics["test_f1_macro"] > 0.8
+    stars = frame.assign(label=3 + found.praise.astype(int) - found.blame)
+    assert evaluate(*prepared(stars, *HYBRID, "metric=qwk")).metrics["test_qwk"] > 0.7
+
+
+@needs_extra
+def test_counting_models_are_unsuited():
+    config, corpus, _ = prepared(reviews(), *LOGREG[:2], "model=multinomial_nb")
+    with pytest.raises(Unsuited, match="dense"):
+        runner.check_run(config, corpus)
+
+
+@needs_extra
+def test_cached_vectors_need_neither_torch_nor_the_network(monkeypatch):
+    cached_vectors(Encoder.find(MINI), ["A text"])
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    script = (
+        "import sys; from sentilab.features.embeddings import Encoder, cached_vectors;"
+        f"cached_vectors(Encoder.find({MINI!r}), ['A text']); assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
