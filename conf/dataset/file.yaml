@@ -14,7 +14,7 @@ split: null      # says train, dev or test; false: use no such column
 time: null       # dates, or numbers that rise with time
 slice: null      # each of its values is scored on its own
 
-label_separator: null  # between the labels in a cell; false: every cell is one label
+label_separator: null  # between the labels in a cell; false: nothing
 date_order: null       # dmy, mdy or ymd
 
 sheet: null      # of a workbook, by name or by number from 0

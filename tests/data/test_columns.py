@@ -130,6 +130,11 @@ def test_a_column_that_says_train_and_test_is_used(name, words):
     assert load(frame=frame, label="b", split=False).parts is None
 
 
+@pytest.mark.parametrize("column", [{"is_test": [0] * 10 + [1] * 2}, {"isTrain": [True] * 10 + [False] * 2}], ids=str)
+def test_a_flag_that_says_train_or_test_is_used(column):
+    assert load(frame=pd.DataFrame({"a": TEXTS, "b": LABELS, **column})).parts.tolist() == [TRAIN] * 10 + [TEST] * 2
+
+
 def test_a_split_column_beside_a_test_file(save):
     frame = pd.DataFrame({"text": TEXTS, "label": LABELS, "split": ["train"] * 10 + ["dev"] * 2})
     path = save(as_csv(ROWS[:2]))

@@ -1,6 +1,7 @@
 """What labelling tools and hubs export, beyond the samples in inputs/exports."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -95,13 +96,19 @@ def test_hugging_face_with_a_hidden_test_part(tmp_path):
     assert "is unlabelled" in refusal(tmp_path, test_path=tmp_path / "test.parquet")
 
 
+def test_qualtrics_with_columns_by_number():
+    corpus = load(Path(__file__).parent / "inputs/exports/qualtrics.csv", text=4, label=3)
+    assert (len(corpus), corpus.classes, corpus.text_columns) == (60, ("negative", "positive"), ("Q2",))
+
+
 CLASS = {"_type": "ClassLabel", "names": ["joy", "fear", "anger"]}
 
 
 @pytest.mark.parametrize("feature", [{"_type": "List", "feature": CLASS}, [CLASS]])
-def test_hugging_face_with_a_list_of_classes(tmp_path, feature):
+@pytest.mark.parametrize("labels", [[[0, 2], [], [1]], [[1, 0, 1], [0, 0, 0], [0, 1, 0]]])
+def test_hugging_face_with_a_list_of_classes(tmp_path, feature, labels):
     features = {"labels": feature, "meta": {"feature": {"dtype": "string"}}, "other": {"a": {"dtype": "int64"}}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    table = pa.table({"text": ["a", "b", "c"], "labels": [[0, 2], [], [1]]}, metadata=metadata)
+    table = pa.table({"text": ["a", "b", "c"], "labels": labels}, metadata=metadata)
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
     assert label_lists(load(tmp_path / "a.parquet")) == [["anger", "joy"], [], ["fear"]]

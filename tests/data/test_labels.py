@@ -43,6 +43,7 @@ def test_codes_that_differ_in_a_last_zero_are_two_classes():
     frame = labelled(["1.1", "1.10", "1.2", "5", "5.0"])
     assert load(frame=frame).target == SingleLabel(("1.1", "1.10", "1.2", "5"))
     assert load(frame=frame, exclude=["1.10"]).classes == ("1.1", "1.2", "5")
+    assert load(frame=frame[1:], label_map=["1.1:a"]).classes == ("1.2", "5", "a")
     assert "dataset.exclude=['1.10']" in refusal(frame=frame, exclude=[1.1])
 
 

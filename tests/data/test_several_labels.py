@@ -32,6 +32,7 @@ CELLS = {
     "NumPy": lambda labels: str(np.array(labels)),
     "JSON": json.dumps,
     "bare brackets": lambda labels: f"[{', '.join(labels)}]",
+    "spaCy": lambda labels: repr({name: float(name in labels) for name in NAMES}),
     "Label Studio": lambda labels: json.dumps({"choices": labels}) if len(labels) > 1 else labels[0],
 }
 
@@ -85,6 +86,20 @@ def test_columns_of_labels_with_an_unscored_row_and_with_other_values():
 def test_signs_inside_a_class_do_not_split_it(classes):
     corpus = load(frame=frame_of(classes * 2))
     assert (corpus.target.exclusive, set(corpus.classes)) == (True, set(classes))
+
+
+@pytest.mark.parametrize("write", [list, str, lambda flags: str(np.array(flags, float))])
+def test_a_vector_of_flags_is_not_the_labels_0_and_1(write):
+    cells = [write(flags) for flags in ([1, 0, 1], [0, 0, 0], [0, 1, 0])]
+    corpus = load(frame=frame_of(cells))
+    assert sets_of(corpus) == [{"0", "2"}, set(), {"1"}]
+    assert (match_labels(pa.array(cells), corpus.target).labels == corpus.labels).all()
+
+
+def test_one_joined_cell_among_hundreds_could_be_a_slip():
+    frame = frame_of(["good", "bad"] * 100 + ["good;bad"])
+    assert "'good;bad' in column 'labels'" in refusal(frame=frame)
+    assert sets_of(load(frame=frame, label_separator="semicolon"))[-1] == {"good", "bad"}
 
 
 def test_a_comma_between_digits():

@@ -73,8 +73,8 @@ class DatasetConfig(Settings):
     header: bool | int | None = None
     """Whether a row names the columns, or that row's number, from 1."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    label_separator: str | Literal[False] | None = None
-    """What stands between the labels in a cell. False: every cell is one label."""
+    label_separator: Annotated[str, Field(min_length=1)] | Literal[False] | None = None
+    """What stands between the labels in a cell. False: nothing does."""
 
     negative_below: float | None = None
     positive_above: float | None = None

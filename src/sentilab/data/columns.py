@@ -10,8 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.data.corpus import TRAIN
-from sentilab.data.names import LABEL_NAMES, SPLIT_NAMES, TEXT_NAMES, is_bookkeeping, last_word, name_key, part_in
-from sentilab.data.spelling import label_value
+from sentilab.data.names import (
+    LABEL_NAMES,
+    SPLIT_NAMES,
+    TEXT_NAMES,
+    is_bookkeeping,
+    last_word,
+    name_key,
+    name_words,
+    part_in,
+)
+from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import as_strings
 from sentilab.data.table import SourceTable
 from sentilab.data.wording import shown, typable
@@ -43,7 +52,7 @@ class _Profile:
 
     @property
     def is_flag(self) -> bool:
-        return self.distinct <= 4 and {*map(label_value, set(self.values))} == {0, 1}
+        return self.distinct <= 4 and {*map(canonical_label, set(self.values))} in ({"0", "1"}, {"false", "true"})
 
     @property
     def is_json(self) -> bool:
@@ -115,7 +124,8 @@ class Columns:
         if not free:
             raise SentilabError(
                 f"{self.table.source} has no column for the label. {self.listing()}\nIf that is wrong, set "
-                "dataset.delimiter or dataset.header. To classify unlabelled texts, use sentilab predict."
+                "dataset.delimiter or dataset.header. If the labels are in a file beside it, or each file is a class, "
+                "set dataset.path to the folder. To classify unlabelled texts, use sentilab predict."
             )
         found = self._label_candidates([n for n in free if self._profile(n).is_numeric] or free if numeric else free)
         if len(found) != 1:
@@ -129,6 +139,8 @@ class Columns:
                 continue
             words = [value.casefold() for value in self._profile(number).values]
             if last_word(name) in SPLIT_NAMES and TRAIN in map(part_in, set(words)):
+                return number
+            if "".join(name_words(name)) in ("istest", "istrain", "istraining") and self._profile(number).is_flag:
                 return number
             if {"train"} < set(words) and all(part_in(word) is not None for word in set(words)):
                 return number

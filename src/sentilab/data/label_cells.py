@@ -11,15 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.data.spelling import MISSING, MISSING_AMONG_NUMBERS, canonical_label, label_value
-from sentilab.data.strings import as_strings, distinct, is_list
+from sentilab.data.strings import QUOTED, as_strings, distinct, is_list
 from sentilab.data.wording import shown
 from sentilab.errors import SentilabError
 
 NO_LABELS = "[]"
 SEPARATORS = "#|;,"
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-# As JSON, Python or NumPy print a list, or Label Studio its choices.
-_LIST = re.compile(r"""\{\s*["']choices["']\s*:\s*\[(.*)\]\s*\}|\[(.*)\]|\((['"].*)\)|\{([^:]*)\}""", re.DOTALL)
+_LIST = re.compile(r"""\[.*\]|\(['"].*\)|\{['"\d].*\}""", re.DOTALL)
 _FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "x"], 1),
     **dict.fromkeys(["0", "false", "f", "no", "n"], 0),
@@ -63,15 +61,23 @@ def _flags(column: pa.ChunkedArray, name: str, above: float | None) -> np.ndarra
 
 
 def split_cells(cells: Sequence[str], separator: str | bool | None, where: str) -> list[list[str]]:
-    """The labels in each of a column's distinct cells. A `separator` of None is found, and False splits nothing."""
-    if separator is False:
-        return [list_items(cell) if cell.startswith('["') or cell == NO_LABELS else [cell] for cell in cells]
+    """The labels in each of a column's distinct cells. A `separator` of None is found, and False is none."""
     # "[deleted]" is a class, unless other cells show that brackets hold lists.
-    has_lists = any(_LIST.fullmatch(cell) and re.search(r"""[,'"]|^\[[\d\s]*\]$""", cell) for cell in cells)
+    has_lists = any(_LIST.fullmatch(cell) and re.search(r"""[,'"]|^\[[\d\s.]*\]$""", cell) for cell in cells)
     plain = [cell for cell in cells if not (has_lists and _LIST.fullmatch(cell))]
-    mark = separator if isinstance(separator, str) else _find_separator(plain, where)
-    parted = {cell: split_at(cell, mark) if mark else [cell] for cell in plain}
-    return [parted[cell] if cell in parted else list_items(cell) for cell in cells]
+    mark = _find_separator(plain, where) if separator is None else separator
+    parted = {cell: split_at(cell, mark) if isinstance(mark, str) else [cell] for cell in plain}
+    return from_vectors([parted[cell] if cell in parted else list_items(cell) for cell in cells])
+
+
+def from_vectors(lists: list[list[str]]) -> list[list[str]]:
+    """Lists of 0 and 1 that are all as long, such as [0, 1, 1], flag labels by their places."""
+    vectors = [labels for labels in lists if labels != [""]]
+    if len(set(map(len, vectors))) != 1 or len(vectors[0]) < 2:
+        return lists
+    if not {*map(canonical_label, set().union(*vectors))} <= {"0", "1"}:
+        return lists
+    return [each if each == [""] else [str(at) for at, flag in enumerate(each) if label_value(flag)] for each in lists]
 
 
 def split_at(cell: str, separator: str) -> list[str]:
@@ -82,17 +88,27 @@ def split_at(cell: str, separator: str) -> list[str]:
 
 
 def list_items(cell: str) -> list[str]:
-    """The items of a list that is written out. Any other cell is one item."""
-    if not (found := _LIST.fullmatch(cell)):
+    """The items of a list as JSON, Python, NumPy or Java print it. Any other cell is one item."""
+    if not _LIST.fullmatch(cell):
         return [cell]
-    inside = found[found.lastindex or 0]
-    if not (quoted := re.findall(_QUOTED, inside)):
+    inside = cell[1:-1]
+    if not re.search("['\"]", inside):
         return inside.split() if re.fullmatch(r"[\d\s.]*", inside) else split_at(inside, ",")
-    with suppress(ValueError):
-        return [str(item) for item in json.loads(f"[{inside}]")]
-    with suppress(ValueError, SyntaxError):
-        return [ast.literal_eval(item) for item in quoted]
+    # NumPy puts no commas between its items.
+    with_commas = re.sub(rf"({QUOTED})(\s+(?=['\"]))?", lambda found: found[1] + "," * bool(found[2]), cell)
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            return _leaves(parse(with_commas))
     return [cell]
+
+
+def _leaves(value: object) -> list[str]:
+    """Label Studio wraps its labels, as in {"choices": [...]}, and spaCy gives each a 0 or a 1."""
+    if isinstance(value, dict) and len(value) > 1 and all(flag in (0, 1) for flag in value.values()):
+        return [str(name) for name, flag in value.items() if flag]
+    if isinstance(value, dict) and len(value) == 1:
+        return _leaves(*value.values())
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, list | tuple | set) else [str(value)]
 
 
 def _find_separator(cells: Sequence[str], where: str) -> str | None:

@@ -1,7 +1,7 @@
 """Cells become labels: spellings are merged, scores cut at thresholds, and classes renamed, left out or ordered."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,15 @@ import pyarrow as pa
 
 from sentilab.arrays import Flags
 from sentilab.config.dataset import DELIMITER_NAMES, DatasetConfig
-from sentilab.data.label_cells import NO_LABELS, SEPARATORS, label_cells, list_items, split_at, split_cells
+from sentilab.data.label_cells import (
+    NO_LABELS,
+    SEPARATORS,
+    from_vectors,
+    label_cells,
+    list_items,
+    split_at,
+    split_cells,
+)
 from sentilab.data.limits import MAX_CLASSES
 from sentilab.data.spelling import MISSING, canonical_label, label_value, missing_labels, natural_order, usual_names
 from sentilab.data.strings import distinct
@@ -21,6 +29,7 @@ __all__ = ["TOO_MANY_REMEDY", "MatchedLabels", "canonical_label", "find_target",
 
 NO_LABEL, BETWEEN, EXCLUDED = -1, -2, -3
 REASONS = {NO_LABEL: "no label", BETWEEN: "score between the thresholds", EXCLUDED: "class left out"}
+_LISTS = pa.list_(pa.string())
 TOO_MANY_REMEDY = (
     "If it is not the label, set dataset.label. If it holds scores, make classes of them, "
     "as in dataset.negative_below=3 dataset.positive_above=3."
@@ -52,11 +61,10 @@ def read_labels(
     cells: pa.ChunkedArray, config: DatasetConfig, where: str, *, are_flags: bool, like: Target | None = None
 ) -> RowLabels:
     """Apply the label options. Rows that will be scored `like` a model's need not hold every class that they name."""
-    values, indices = distinct(cells)
-    sizes = np.bincount(indices).tolist()
-    if are_flags:
+    if are_flags:  # The threshold has already made the flags.
         config = config.model_copy(update={"negative_below": None, "positive_above": None})
-    lists = _label_lists(values, config, where, like)
+    values, indices = distinct(cells)
+    lists, sizes = _label_lists(values, config, where, like), np.bincount(indices).tolist()
     spellings: Counter[str] = Counter()
     for labels, size in zip(lists, sizes, strict=True):
         spellings.update(dict.fromkeys(labels, size))
@@ -64,25 +72,35 @@ def read_labels(
         check_class_count(len(spellings) // 50, where)  # before a column of texts is taken apart
     keys, names = {spelling: canonical_label(spelling) for spelling in spellings}, usual_names(spellings)
     outcomes = _outcomes(names, config, where, is_strict=like is None)
-    merged = Counter(keys.values())
-    others = [text for text, key in keys.items() if merged[key] > 1 and text != names[key] and key not in MISSING]
-    notes = {"spellings merged": listed(others)} if others else {}
-    several = sum(size for labels, size in zip(lists, sizes, strict=True) if len({*map(keys.get, labels)}) > 1)
     found = [[outcomes[keys[label]] for label in labels] for labels in lists]
-    if several or (not like.exclusive if like else are_flags and NO_LABELS in values):
-        if config.has_thresholds:
-            raise SentilabError(f"Thresholds need one score a row, but {where} holds several. Set dataset.label.")
-        notes["several labels a text"] = counted(several, "row")
-        codes = [NO_LABEL if set(each) == {NO_LABEL} else 0 for each in found]
-        column = pa.array(
-            [list({name for name in each if isinstance(name, str)}) for each in found], pa.list_(pa.string())
-        )
+    uses = Counter(keys.values())
+    merged = [text for text, key in keys.items() if uses[key] > 1 and text != names[key] and key not in MISSING]
+    notes = {"spellings merged": listed(merged)} if merged else {}
+
+    is_several = np.array([len({*map(keys.get, labels)}) > 1 for labels in lists], bool)[indices]
+    if is_several.any() and like is None:
+        _check_several(values[indices[is_several.argmax()]], is_several, config, where)
+    if is_several.any() or (not like.exclusive if like else are_flags and NO_LABELS in values):
+        notes["several labels"] = f"in {counted(int(is_several.sum()), 'row')}"
+        column = pa.array([[name for name in each if isinstance(name, str)] for each in found], _LISTS)
+        faults = {NO_LABEL: [set(each) == {NO_LABEL} for each in found]}
     else:
         only = [each[0] if each else NO_LABEL for each in found]
-        codes = [0 if isinstance(outcome, str) else outcome for outcome in only]
         column = pa.array([outcome if isinstance(outcome, str) else None for outcome in only], pa.string())
-    faults = {reason: (np.array(codes) == code)[indices] for code, reason in REASONS.items()}
-    return RowLabels(column.take(indices), faults, notes)
+        faults = {reason: [outcome == reason for outcome in only] for reason in REASONS}
+    by_row = {REASONS[reason]: np.array(flags, bool)[indices] for reason, flags in faults.items()}
+    return RowLabels(column.take(indices), by_row, notes)
+
+
+def _check_several(example: str, is_several: Flags, config: DatasetConfig, where: str) -> None:
+    if config.has_thresholds:
+        raise SentilabError(f"Thresholds need one score a row, but {where} holds several. Set dataset.label.")
+    is_guessed = config.label_separator is None and not example.startswith(("[", "{"))
+    if is_guessed and is_several.sum() <= 2 and len(is_several) >= 200:
+        raise SentilabError(
+            f"{shown(example)} in {where} looks like several labels, but hardly any other row has more than one. "
+            "Mend the cell, or set dataset.label_separator to the sign between its labels, or to false."
+        )
 
 
 def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
@@ -110,21 +128,23 @@ def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedL
     values, indices = distinct(label_cells(pa.chunked_array(getattr(column, "chunks", [column]), column.type)))
     known = {canonical_label(name): name for name in target.classes}
     # A program that took the class 2.50 for a number writes it as 2.5.
-    by_value = {value: name for name in target.classes if (value := label_value(name)) is not None}
+    by_value: dict[float | None, str] = {
+        value: name for name in target.classes if (value := label_value(name)) is not None
+    }
     gaps = MISSING - known.keys()
     unknown: Counter[str] = Counter()
     found, is_empty = [], []
     for cell, labels, size in zip(values, _known_lists(values, target), np.bincount(indices).tolist(), strict=True):
         labels = [label for label in labels if canonical_label(label) not in gaps]
         labels = [cell] if target.exclusive and len(labels) > 1 else labels
-        names = {label: known.get(canonical_label(label)) or by_value.get(label_value(label)) for label in labels}  # type: ignore[arg-type]
+        names = {label: known.get(canonical_label(label)) or by_value.get(label_value(label)) for label in labels}
         unknown.update({label: size for label, name in names.items() if name is None})
         found.append([name for name in names.values() if name is not None])
         is_empty.append(not labels)
     if target.exclusive:
         matched = pa.array([names[0] if names else None for names in found], pa.string())
     else:
-        matched = pa.array(found, pa.list_(pa.string()))
+        matched = pa.array(found, _LISTS)
     return MatchedLabels(target.from_column(matched)[indices], np.array(is_empty, bool)[indices], dict(unknown))
 
 
@@ -153,12 +173,12 @@ def _known_lists(cells: list[str], target: Target) -> list[list[str]]:
         readings = [list_items(cell), *(split_at(cell, mark) for mark in SEPARATORS if not target.exclusive)]
         return max(readings, key=lambda labels: sum(canonical_label(label) in known for label in labels))
 
-    return [*map(best_reading, cells)]
+    return from_vectors([*map(best_reading, cells)])
 
 
 def _outcomes(names: dict[str, str], config: DatasetConfig, where: str, is_strict: bool) -> dict[str, str | int]:
     """For each canonical label, its class or the reason that it has none."""
-    renamed = {canonical_label(old): new for old, new in config.label_map}
+    renamed = {_meant(old, names): new for old, new in config.label_map}
     excluded = {_meant(label, names) for label in config.exclude}
     missing = missing_labels(names) - renamed.keys()
     present = {key: name for key, name in names.items() if key not in missing}
@@ -188,9 +208,12 @@ def _outcomes(names: dict[str, str], config: DatasetConfig, where: str, is_stric
     return outcomes | dict.fromkeys(missing, NO_LABEL)
 
 
-def _meant(label: str | float, keys: Iterable[str]) -> str:
-    """The canonical label that an option names."""
-    alike = [key for key in keys if label_value(key) == label] if isinstance(label, float) else []
+def _meant(label: str | float, keys: Collection[str]) -> str:
+    """The canonical label that an option names: 2.5 finds 2.50, unless both are there."""
+    value = label_value(str(label))
+    if value is None or (isinstance(label, str) and canonical_label(label) in keys):
+        return canonical_label(label)
+    alike = [key for key in keys if label_value(key) == value]
     if len(alike) > 1:
         raise SentilabError(f"{label} could mean {listed(alike)}. Put it in quotes, as in {exclusion(alike[-1:])}.")
     return alike[0] if alike else canonical_label(label)

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from sentilab.arrays import Flags, Integers
 from sentilab.config.dataset import DatasetConfig
 from sentilab.data.columns import Columns
-from sentilab.data.corpus import TRAIN
+from sentilab.data.corpus import TEST, TRAIN
 from sentilab.data.label_cells import flag_cells, label_cells
 from sentilab.data.names import LABEL_NAMES, PART_WORDS, name_key, part_in
+from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import distinct, is_blank
 from sentilab.data.table import SourceTable
 from sentilab.data.wording import listed
@@ -64,7 +65,11 @@ def gather_cells(tables: Mapping[int, SourceTable], config: DatasetConfig) -> Ro
             table if len(rows) == len(table.data) else replace(table, data=table.data.take(rows)), roles, config
         )
         pieces.append(cells)
-        parts.append(_own_parts(cells["split"]) if "split" in roles else np.full(len(cells), part))
+        parts.append(
+            _own_parts(cells["split"], train.names[roles["split"][0]])
+            if "split" in roles
+            else np.full(len(cells), part)
+        )
         source_rows.append(rows)
     if twice := [PART_WORDS[part] for part in tables if part != TRAIN and part in parts[0]]:
         raise SentilabError(
@@ -192,6 +197,11 @@ def _is_name(cells: pa.ChunkedArray, name: str) -> Flags:
     return np.asarray(pc.is_in(cells, pa.array([name, f"\ufeff{name}"], pa.large_string())))
 
 
-def _own_parts(cells: pa.ChunkedArray) -> Integers:
+def _own_parts(cells: pa.ChunkedArray, name: str) -> Integers:
     values, indices = distinct(cells)
-    return np.array([NO_PART if part is None else part for part in map(part_in, values)], np.int64)[indices]
+    flags: dict[str, int] = {}
+    if (named := part_in(name)) is not None:  # such as is_test
+        other = TEST if named == TRAIN else TRAIN
+        flags = {"1": named, "true": named, "0": other, "false": other}
+    parts = [flags.get(canonical_label(value), part_in(value)) for value in values]
+    return np.array([NO_PART if part is None else part for part in parts], np.int64)[indices]

@@ -8,6 +8,9 @@ import pyarrow.compute as pc
 
 from sentilab.arrays import Flags, Integers
 
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+"""A pattern: a string in either kind of quotes, with backslashes as escapes."""
+
 
 def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells as text without surrounding white space, with "" for what is missing. A list's items are joined."""

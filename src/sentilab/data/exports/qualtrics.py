@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
-from sentilab.data.table import SourceTable
+from sentilab.data.table import SourceTable, unique_names
 
 
 def adapt(table: SourceTable) -> SourceTable:
-    cells = table.data.column(0)[:2].to_pylist() if table.data.num_columns else []
+    cells = table.data.column(0)[:3].to_pylist() if table.data.num_columns else []
     for number, cell in enumerate(cells, 1):
         if isinstance(cell, str) and cell.startswith('{"ImportId"'):
-            return replace(table, data=table.data[number:], reading={**table.reading, "export": "Qualtrics"})
+            # Above those rows, the header can pass for data.
+            names = table.data.column_names if table.has_header else [str(each[0]) for each in table.data.columns]
+            data = table.data[number:].rename_columns(unique_names(names))
+            return replace(table, data=data, has_header=True, reading={**table.reading, "header": "Qualtrics' rows"})
     return table

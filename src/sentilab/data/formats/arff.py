@@ -6,13 +6,13 @@ import pyarrow as pa
 
 from sentilab.data.formats.decoding import line_number
 from sentilab.data.limits import check_width
+from sentilab.data.strings import QUOTED
 from sentilab.data.table import SourceTable, unique_names
 from sentilab.errors import SentilabError
 
 START = re.compile(rb"(?:\s*+%.*+)*+\s*@relation\s", re.IGNORECASE)
-_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_CELL = re.compile(rf"(?:^|[,\t]) *({_QUOTED}|[^,\t]*) *")
-_ATTRIBUTE = re.compile(rf"^\s*@attribute\s+({_QUOTED}|[^\s{{]+)", re.IGNORECASE | re.MULTILINE)
+_CELL = re.compile(rf"(?:^|[,\t]) *({QUOTED}|[^,\t]*) *")
+_ATTRIBUTE = re.compile(rf"^\s*@attribute\s+({QUOTED}|[^\s{{]+)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_arff(data: bytes, source: str) -> SourceTable:
@@ -33,6 +33,6 @@ def read_arff(data: bytes, source: str) -> SourceTable:
 
 
 def _value(cell: str) -> str | None:
-    if not re.fullmatch(_QUOTED, cell):
+    if not re.fullmatch(QUOTED, cell):
         return None if cell == "?" else cell
     return re.sub(r"\\(.)", lambda found: {"n": "\n", "r": "\r", "t": "\t"}.get(found[1], found[1]), cell[1:-1])
