@@ -3,7 +3,7 @@
     python benchmarks/audit.py FILE.parquet [OVERRIDE ...]
 
 The file has the columns text and label. Its column label_error marks the wrong labels; without one, labels are
-spoiled here, each class at its own rate and towards its own neighbours. Rows that the audit leaves out rank last.
+spoiled here, each class at its own rate and towards its own neighbours.
 """
 
 import subprocess
@@ -41,7 +41,7 @@ def main(path: str, *overrides: str) -> None:
     plain = average_precision_score(is_wrong, -predictions.apply(lambda row: row[f"score_{row['label']}"], axis=1))
     audit = average_precision_score(is_wrong, suspects["score"].reindex(is_wrong.index, fill_value=0))
     likely = is_wrong[suspects.index[suspects["note"] == "likely wrong"]]
-    print(f"{is_wrong.sum():,} of {len(is_wrong):,} labels are wrong; the audit lists {len(suspects):,} rows.")
+    print(f"{is_wrong.sum():,} of {len(is_wrong):,} labels are wrong.")
     print(f"Average precision: audit {audit:.3f}, given label's probability {plain:.3f}")
     print(f"Called likely wrong: {len(likely):,}, of which {likely.mean():.0%} are.")
 

@@ -99,8 +99,9 @@ def test_one_of_several_labels_is_turned():
     given = truth.copy()
     given[7, 1], given[9, 2] = ~truth[7, 1], ~truth[9, 2]
     found = wrong_labels(evidence(None, target.to_column(given), target, np.where(truth, 0.9, 0.05))).suspects
-    assert found.rows.tolist() == [7, 9]
-    assert found.suggested.to_pylist() == target.to_column(truth[[7, 9]]).to_pylist()
+    assert found.rows[np.array(found.notes) != "probably right"].tolist() == [7, 9]
+    assert sorted(np.argsort(found.scores)[-2:]) == [7, 9]
+    assert found.suggested.drop_null().to_pylist() == target.to_column(truth[[7, 9]]).to_pylist()
 
 
 def test_a_model_that_knows_nothing_accuses_no_row():

@@ -46,7 +46,7 @@ class Audit:
         columns = {
             "source_row": rows["source_row"],
             "issue": pa.array([suspects.issue] * len(rows), pa.string()),
-            "score": suspects.scores.astype(np.float64).round(6),
+            "score": suspects.scores.astype(np.float32),
             "label": label,
             "suggested": pa.nulls(len(rows), label.type) if suspects.suggested is None else suspects.suggested,
             "text": pa.array([texts[row] if texts else None for row in suspects.rows], pa.large_string()),

@@ -8,11 +8,11 @@ from sentilab.audit.base import Evidence, Finding, Suspects
 from sentilab.data.wording import counted
 from sentilab.targets import SCORE, Labels, Target
 
-LIKELY, DOUBTFUL = 0.85, 0.5
+BELIEVED = "probably right"
+"""Such rows are ranked too, since a model learns the commonest mistakes along with the classes."""
+_LIKELY = 0.8
 # A model cannot be expected to recognise a class of fewer rows.
 _LEAST_ROWS = 5
-# A class's usual confidence is drawn towards that of all classes, as by this many rows.
-_PRIOR_ROWS = 10
 
 
 def wrong_labels(evidence: Evidence) -> Finding:
@@ -20,40 +20,50 @@ def wrong_labels(evidence: Evidence) -> Finding:
     if not len(rows):
         return Finding("Labels were not checked: that needs out-of-fold predictions, which cv=kfold makes.")
     target, labels = evidence.target, evidence.labels[rows]
-    scores, suggested, belief = (doubt if target.exclusive else _doubt_of_each)(labels, probabilities)
+    scores, suggested, belief = (_doubt if target.exclusive else _doubt_of_each)(labels, probabilities)
     if target.exclusive and _is_guessing(labels, suggested):
         return Finding("Labels were not checked: the model does no better than chance.")
+    differs = ~target.is_right(labels, suggested) & (scores > 0)
     # Where no other class stands out, the text is hard rather than mislabelled.
-    is_likely = (scores >= LIKELY) & (belief >= 0.5)
-    listed = np.flatnonzero(scores > DOUBTFUL)
-    differs = ~target.is_right(labels[listed], suggested[listed])
-    suspects = Suspects(
-        "label",
-        rows[listed],
-        scores[listed],
-        np.where(is_likely[listed], "likely wrong", "doubtful").tolist(),
-        pc.if_else(differs, target.to_column(suggested[listed]), None),
-    )
-    count = int(is_likely.sum())
+    is_likely = differs & (scores >= _LIKELY) & (belief >= 0.5)
+    notes = np.select([is_likely, differs], ["likely wrong", "doubtful"], BELIEVED)
+    listed = np.flatnonzero(scores > 0)
+    suggestions = pc.if_else(differs[listed], target.to_column(suggested[listed]), None)
     return Finding(
-        f"Likely wrong labels: {count:,} of {counted(len(rows), 'row')} ({count / len(rows):.1%}), "
-        f"and {len(listed) - count:,} more are doubtful.",
-        suspects,
+        f"Likely wrong labels: {is_likely.sum():,} of {counted(len(rows), 'row')} ({is_likely.mean():.1%}), "
+        f"and the model doubts {(differs & ~is_likely).sum():,} more.",
+        Suspects("label", rows[listed], scores[listed], notes[listed].tolist(), suggestions),
     )
 
 
-def doubt(labels: Integers, probabilities: Floats) -> tuple[Floats, Labels, Floats]:
-    """For each row: one minus the belief in its label, the class that is believed most, and the belief in that.
+def _doubt(labels: Integers, probabilities: Floats) -> tuple[Floats, Labels, Floats]:
+    """For each row: a score, the class that is believed most, and the belief in that.
 
-    Belief is a class's probability relative to what that class's own rows get, scaled to add up to 1. So the
-    rows of a class that is hard, rare or often mislabelled are not all held against it.
+    The score weighs the chance that the label is a mistake for another class against the belief in the label.
     """
-    places, n_classes = np.arange(len(labels)), probabilities.shape[1]
-    own, sizes = probabilities[places, labels], np.bincount(labels, minlength=n_classes)
-    usual = (np.bincount(labels, own, n_classes) + _PRIOR_ROWS * own.mean()) / (sizes + _PRIOR_ROWS)
+    places, sizes = np.arange(len(labels)), np.bincount(labels, minlength=probabilities.shape[1])
+    beliefs = _beliefs(labels, probabilities, sizes)
+    ways = probabilities * _labelling_rates(labels, probabilities, sizes).T[labels]
+    right, ways[places, labels] = ways[places, labels], 0
+    mistaken = ways.sum(axis=1) / (ways.sum(axis=1) + right)
+    scores = mistaken / (mistaken + beliefs[places, labels])
+    return scores * (sizes[labels] >= _LEAST_ROWS), beliefs.argmax(axis=1), beliefs.max(axis=1)
+
+
+def _beliefs(labels: Integers, probabilities: Floats, sizes: Integers, prior_rows: int = 10) -> Floats:
+    """Probabilities relative to what each class's own rows get, so that a hard or rare class is not blamed whole."""
+    own = probabilities[np.arange(len(labels)), labels]
+    usual = (np.bincount(labels, own, len(sizes)) + prior_rows * own.mean()) / (sizes + prior_rows)
     beliefs = probabilities / usual.astype(probabilities.dtype)
-    beliefs /= beliefs.sum(axis=1, keepdims=True)
-    return (1 - beliefs[places, labels]) * (sizes[labels] >= _LEAST_ROWS), beliefs.argmax(axis=1), beliefs.max(axis=1)
+    return np.asarray(beliefs / beliefs.sum(axis=1, keepdims=True))
+
+
+def _labelling_rates(labels: Integers, probabilities: Floats, sizes: Integers, prior_rows: int = 30) -> Floats:
+    """How often each class (rows) is given each label (columns), judged by the texts that are surest to be of it."""
+    surest = (np.argpartition(-probabilities[:, c], size // 4)[: size // 4 + 1] for c, size in enumerate(sizes))
+    counts = np.array([np.bincount(labels[rows], minlength=len(sizes)) for rows in surest], probabilities.dtype)
+    counts += prior_rows * (0.8 * np.eye(len(sizes)) + 0.2 / len(sizes))
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
 def _is_guessing(labels: Integers, suggested: Integers) -> bool:
@@ -65,9 +75,10 @@ def _is_guessing(labels: Integers, suggested: Integers) -> bool:
 def _doubt_of_each(labels: Labels, probabilities: Floats) -> tuple[Floats, Labels, Floats]:
     """Each of several labels is a question of yes or no. A row counts by its worst, which the suggestion turns."""
     questions = zip(labels.T.astype(np.int64), probabilities.T, strict=True)
-    doubts = np.column_stack([doubt(given, np.column_stack([1 - yes, yes]))[0] for given, yes in questions])
-    suggested = labels ^ (np.arange(labels.shape[1]) == doubts.argmax(axis=1)[:, None])
-    return doubts.max(axis=1), suggested, doubts.max(axis=1)
+    answers = [_doubt(given, np.column_stack([1 - yes, yes])) for given, yes in questions]
+    scores, believed, beliefs = map(np.column_stack, zip(*answers, strict=True))
+    is_worst = np.arange(labels.shape[1]) == scores.argmax(axis=1)[:, None]
+    return scores[is_worst], np.where(is_worst, believed > 0, labels), beliefs[is_worst]
 
 
 def _held_out_probabilities(evidence: Evidence) -> tuple[Integers, Floats]:

@@ -19,7 +19,7 @@ _ADVICE = (
 def main(arguments: list[str]) -> None:
     parser = command_parser("audit", "List what is wrong with a run's data, worst first. Nothing is fitted again.")
     parser.add_argument("run", metavar="RUN", help=RUN_HELP)
-    parser.add_argument("--out", metavar="FILE", help="write all suspect rows: .csv, .tsv, .parquet, .jsonl, or -")
+    parser.add_argument("--out", metavar="FILE", help="write the whole list: .csv, .tsv, .parquet, .jsonl, or -")
     parser.add_argument("--show", metavar="N", type=int, default=5, help="rows to print of each issue (default: 5)")
     parser.add_argument("--include-test", action="store_true", help="offer dev and test rows for relabelling too")
     options = parser.parse_args(arguments)
@@ -29,6 +29,7 @@ def main(arguments: list[str]) -> None:
     from rich.console import Console
 
     from sentilab.audit.audit import audit_run, removal_override
+    from sentilab.audit.labels import BELIEVED
     from sentilab.reporting.outputs import checked_output, write_output
 
     store = open_store(options)
@@ -48,15 +49,15 @@ def main(arguments: list[str]) -> None:
         console.print(f"    {printable(shortcut.description)}: {one_line(shortcut.example or shortcut.removal, 70)}")
     if audit.shortcuts:
         console.print(f"    To test life without, run again with {printable(removal_override(audit.shortcuts))}")
-    if not len(suspects):
-        return
-    issues = np.asarray(suspects["issue"], str)
-    worst = np.concatenate([np.flatnonzero(issues == issue)[: options.show] for issue in set(issues)])
-    _show_rows(console, suspects.take(np.sort(worst)).to_pylist())
-    console.print(
-        f"\nWrote {len(suspects):,} rows to {one_line(str(out), 300)}." if out else "\n--out FILE writes all."
-    )
-    if "label" in issues:
+    issues = np.where(np.asarray(suspects["note"]) == BELIEVED, "", np.asarray(suspects["issue"]))
+    worst = [place for issue in set(issues) - {""} for place in np.flatnonzero(issues == issue)[: options.show]]
+    _show_rows(console, [suspects[place : place + 1].to_pylist()[0] for place in sorted(worst)])
+    if out:
+        believed = f" (of which {count:,} are {BELIEVED})" if (count := np.count_nonzero(issues == "")) else ""
+        console.print(f"\nWrote {len(suspects):,} rows{believed}, worst first, to {one_line(str(out), 300)}.")
+    elif worst:
+        console.print("\nFor the whole list, add --out suspects.csv")
+    if "label" in set(issues):
         console.print(_ADVICE)
         if run.params.get("cv.group_duplicates") == "false":
             console.print("With cv.group_duplicates=false, a drawn test part changes when labels are edited.")
