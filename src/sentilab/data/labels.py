@@ -25,8 +25,6 @@ from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
 from sentilab.targets import Labels, MultiLabel, Ordinal, SingleLabel, Target
 
-__all__ = ["TOO_MANY_REMEDY", "MatchedLabels", "canonical_label", "find_target", "match_labels", "read_labels"]
-
 NO_LABEL, BETWEEN, EXCLUDED = -1, -2, -3
 REASONS = {NO_LABEL: "no label", BETWEEN: "score between the thresholds", EXCLUDED: "class left out"}
 _LISTS = pa.list_(pa.string())

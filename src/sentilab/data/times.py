@@ -85,7 +85,7 @@ def _date(value: str, order: str, where: str) -> int:
             tzinfos=lambda name, offset: 3600 * _ZONES.get(name, 0) if offset is None else offset,
         )
         if moment.year > datetime.min.year:
-            return (moment - _EPOCH) // timedelta(microseconds=1)
+            return int((moment - _EPOCH) // timedelta(microseconds=1))
     except (ValueError, OverflowError):
         pass
     raise SentilabError(
