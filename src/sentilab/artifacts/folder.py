@@ -84,9 +84,17 @@ def _table(rows: list[dict[str, Any]], first: tuple[str, ...]) -> pa.Table:
 def _repeatable(config: RunConfig) -> str:
     """Leaves out the store's address, which may hold a password, and what belongs to one sweep."""
     tracking: dict[str, Any] = {**config.tracking.model_dump(), "uri": None, "tags": {}, "rerun": False}
-    text: str = yaml.dump(config.resolved | {"tracking": tracking}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    options = config.resolved | {"tracking": tracking}
+    for key, value in (pair for view in config.views for pair in view.pinned.items()):
+        options = _with_option(options, key, value)
+    text: str = yaml.dump(options, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
     # The values are resolved already, so what looks like an interpolation is a user's text.
     return text.replace("${", "\\${")
+
+
+def _with_option(options: Mapping[str, Any], key: str, value: str) -> dict[str, Any]:
+    group, _, rest = key.partition(".")
+    return {**options, group: _with_option(options.get(group) or {}, rest, value) if rest else value}
 
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -67,6 +68,18 @@ class FittedView(Columns):
         """Plain values and arrays, from which `Featurizer.load` makes it again."""
         return {}
 
+    def requirements(self) -> list[str]:
+        """The distributions that `transform` needs beyond those of every model."""
+        return []
+
+    def bundle(self) -> dict[str, Path]:
+        """Files outside the model that an export copies, by their path in the package."""
+        return {}
+
+    def nearest(self, texts: Texts, others: Texts, count: int) -> tuple[Integers, NDArray[Any]] | None:
+        """For each text the places of the most similar `others` and their similarity, if the view can tell."""
+        return None
+
 
 class FoldView(Columns):
     """A view that was fitted on some rows of a corpus, and has learned nothing from the others."""
@@ -118,6 +131,14 @@ class Featurizer(ABC, Generic[Options]):
 
     def why_unsaveable(self) -> str | None:
         return None
+
+    def count_missing(self, texts: Texts) -> int:
+        """How many texts need slow work whose result is kept on disk."""
+        return 0
+
+    def prepare_share(self, texts: Texts, share: int, shares: int, cores: int) -> None:
+        """Do one of several equal shares of that work."""
+        return
 
     @abstractmethod
     def prepare(self, documents: Documents, cores: int, progress: Progress) -> Prepared: ...

@@ -1,7 +1,7 @@
 """Stop lists, stemmers and the words that negate."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from sentilab.config.features import TokenizerConfig
@@ -75,4 +75,5 @@ def stemmer(name: str) -> Callable[[str], str]:
         known = ", ".join(sorted({"snowball", *algorithms, *SnowballStemmer.languages}))
         raise SentilabError(f"tokenizer.stem={name} is not a stemmer. Use null, or one of: {known}.")
     stem: Callable[[str], str] = (algorithms[name]() if name in algorithms else SnowballStemmer(language)).stem
-    return stem
+    # Several views stem the same words, and so does every prediction.
+    return lru_cache(1 << 18)(stem)

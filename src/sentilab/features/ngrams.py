@@ -143,10 +143,13 @@ class FittedNgrams(FittedView):
         config = self.view.vectorizer
         return weigh(count_known(self.tokenizer(texts), self.vocabulary, config.ngram_range), config, self.idf)
 
-    def describe(self) -> dict[str, Any]:
+    def requirements(self) -> list[str]:
         uses_nltk = self.view.tokenizer.stem or self.tokenizer.splitter in (splitters.treebank, splitters.tweet)
+        return ["nltk"] if uses_nltk else []
+
+    def describe(self) -> dict[str, Any]:
         return {
-            "nltk": version("nltk") if uses_nltk else None,
+            "nltk": version("nltk") if self.requirements() else None,
             "probe": self.probe(),
             "joiner": self.vocabulary.joiner,
             "tokens": self.vocabulary.tokens,

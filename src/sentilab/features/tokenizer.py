@@ -38,9 +38,9 @@ class Tokenizer:
         self.splitter: Tokenize = import_object(config.target)
         self._stem = lexicon.stemmer(config.stem) if config.stem else None
         self._check_splitter()
-        self._stopped = self._as_tokens(tuple(self.config.stop_words or ()))
         self._dropped = self._as_tokens(config.drop)
-        changes = (self._stopped, self._dropped, self._stem, config.strip_accents, config.first_letters)
+        self._unwanted = self._dropped | self._as_tokens(tuple(self.config.stop_words or ()))
+        changes = (self._unwanted, self._stem, config.strip_accents, config.first_letters)
         self._maps_tokens = any(changes) or not config.keep_punctuation
 
     def __call__(self, texts: Texts, cores: int = 1) -> Sequences:
@@ -91,19 +91,21 @@ class Tokenizer:
         return sequences.substitute(Sequences.of(replacements))
 
     def _replacement(self, token: str) -> list[str]:
-        if self.config.strip_accents:
+        config = self.config
+        if config.strip_accents:
             token = strip_accents(token)
-        key = _match_key(token)
-        if key in self._stopped or key in self._dropped or (not self.config.keep_punctuation and is_punctuation(token)):
+        if (self._unwanted and _match_key(token) in self._unwanted) or (
+            not config.keep_punctuation and is_punctuation(token)
+        ):
             return []
         if self._stem:
             # NLTK's stemmers lower-case, so give the capitals back to the letters that they kept.
             stem = self._stem(token)
             token = token[: len(stem)] if token.lower().startswith(stem) else stem
         # Users name what they saw among the top tokens, which may be a stem.
-        if not token or _match_key(token) in self._dropped:
+        if not token or (self._dropped and _match_key(token) in self._dropped):
             return []
-        letters = self.config.first_letters
+        letters = config.first_letters
         return [token[:letters] + "…" if letters and len(token) >= letters else token]
 
     def _as_tokens(self, words: tuple[str, ...]) -> frozenset[str]:

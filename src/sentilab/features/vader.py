@@ -21,6 +21,9 @@ class Vader(FixedView):
     def content(self) -> Any:
         return version("vaderSentiment")
 
+    def requirements(self) -> list[str]:
+        return ["vaderSentiment"]
+
     def transform(self, texts: Texts) -> Matrix:
         texts = remove(texts, self.view.remove)
         scores = [_analyzer().polarity_scores(text[:_MOST_CHARACTERS])["compound"] for text in texts.to_pylist()]

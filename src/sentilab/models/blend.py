@@ -8,7 +8,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from sentilab.features.fold import Fold
 from sentilab.models.base import ClassWeight, HeldOut, class_weights
-from sentilab.models.linear import LogReg
+from sentilab.models.dense import Discriminant, JointLogReg, RankRidge
 from sentilab.models.nbsvm import RatioSum
 from sentilab.models.ordinal import OrdinalRidge
 from sentilab.models.stack import Stack
@@ -16,12 +16,11 @@ from sentilab.models.term_weighted import TermWeightedSVM
 from sentilab.predictors.stacked import Stacked
 
 
-class DenseLogReg(LogReg):
-    takes = ("dense",)
-
-
 class Blend(Stack):
-    """A term-weighted SVM and Naive Bayes, weighed and calibrated on a small share of the training rows."""
+    """A term-weighted SVM and Naive Bayes, weighed and calibrated on a small share of the training rows.
+
+    On dense features, logistic regression and discriminant analysis take their place.
+    """
 
     cost = 8
     shrinkage, held_rows = 5.0, 1500
@@ -48,7 +47,9 @@ class Blend(Stack):
             TermWeightedSVM(C=self.C, random_state=self.random_state),
             RatioSum(alpha=self.alpha),
             OrdinalRidge(metric=self.metric),
-            DenseLogReg(C=self.C / 35, random_state=self.random_state),
+            JointLogReg(C=3 * self.C),
+            Discriminant(),
+            RankRidge(),
         ]
 
     def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:

@@ -25,7 +25,8 @@ class TermWeightedSVM(OneAgainstRest):
 
     takes = ("counts",)
     takes_several_labels = True
-    fit_intercept, tol, max_iter = True, 0.1, 10_000
+    # A closer fit takes half as long again, and changes under one prediction in a hundred.
+    fit_intercept, tol, max_iter = True, 0.4, 10_000
 
     def __init__(
         self,
