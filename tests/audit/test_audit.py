@@ -1,4 +1,5 @@
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from omegaconf import OmegaConf
 from sklearn.metrics import average_precision_score
 
 from sentilab.audit.audit import removal_override
-from sentilab.audit.base import Evidence, Shortcut
+from sentilab.audit.base import Evidence
 from sentilab.audit.conflicts import conflicting_copies
 from sentilab.audit.labels import wrong_labels
 from sentilab.audit.overlap import copies_across_splits
@@ -86,6 +87,20 @@ def test_it_spares_the_data_and_says_what_it_could_not_check(project, noisy, cap
     assert pd.read_parquet("suspects.parquet").empty
 
 
+def test_the_named_override_takes_a_shortcut_away(project, noisy, capsys):
+    noisy["text"] = [f"{n * 7919} ok" + " Via the app." * (label == "a") for n, label in enumerate(noisy.label)]
+    noisy.to_csv("noisy.csv", index=False)
+    options = [*RUN, "model=multinomial_nb", "cv.folds=2"]
+    (before,) = sweep(project, *options).runs
+    main(["last"])
+    override = shlex.split(capsys.readouterr().out.split("run again with ")[1].splitlines()[0])
+    (after,) = sweep(project, *options, *override).runs
+    main(["last"])
+    assert "Likely shortcuts: none" in capsys.readouterr().out
+    assert before.metrics["test_accuracy"] > after.metrics["test_accuracy"] + 0.1
+    assert before.scored_on == after.scored_on
+
+
 def evidence(texts, labels, target=TWO, scores=None, **columns):
     rows = np.arange(len(labels))
     split = {"source_row": rows + 100, "label": labels, "part": ["train"] * len(rows), "fold": rows * 0 - 1} | columns
@@ -121,13 +136,15 @@ def test_conflicting_copies_are_given_the_majoritys_label():
 
 def test_copies_across_given_splits_are_listed_by_their_training_rows():
     texts, parts = ["one", "two", "Two", "three", "Three", "ONE", "four"], ["train"] * 5 + ["test"] * 2
-    finding = copies_across_splits(evidence(texts, list("aaaaaab"), part=parts, fold=[0, 0, 1, 1, 1, -1, -1]))
+    given = evidence(texts, list("aaaaaab"), part=parts, fold=[0, 0, 1, 1, 1, -1, -1])
+    finding = copies_across_splits(given)
     assert dict(zip(finding.suspects.rows.tolist(), finding.suspects.notes, strict=True)) == {
         0: "copy of source_row 105 in the test part",
         1: "copy of source_row 102 in fold 1",
         2: "copy of source_row 101 in fold 0",
     }
     assert "1 test row and 2 held-out rows" in finding.summary
+    assert copies_across_splits(replace(given, rolls_forward=True)).suspects.rows.tolist() == [0]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +171,7 @@ def test_shortcuts_are_named_only_if_they_tell_the_label_and_can_be_removed(form
 
 @pytest.mark.parametrize("phrase", ['it\'s "$(so)", [é]', "${oc.env:HOME}", 'a\\b \\" \\${x} c\\', "¯\\_(ツ)_/¯ 1+1"])
 def test_a_phrase_survives_the_shell_and_hydra(phrase):
-    (override,) = shlex.split(removal_override([Shortcut("header", "", "From: x"), Shortcut(phrase, "")]))
+    (override,) = shlex.split(removal_override(["header", phrase]))
     value = OverridesParser.create().parse_override(override).value()
     assert OmegaConf.to_container(OmegaConf.create(value), resolve=True) == ["header", phrase]
     assert remove(pa.array([f"x {phrase.upper()} y"]), [phrase]).to_pylist() == ["x   y"]

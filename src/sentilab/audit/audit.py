@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import yaml
 
 from sentilab.artifacts import names
 from sentilab.audit.base import Check, Evidence, Finding, Shortcut, Suspects
@@ -15,6 +16,8 @@ from sentilab.audit.conflicts import conflicting_copies
 from sentilab.audit.labels import wrong_labels
 from sentilab.audit.overlap import copies_across_splits
 from sentilab.audit.shortcuts import shortcuts
+from sentilab.config.features import TokenizerConfig
+from sentilab.features.removal import PATTERNS
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -33,6 +36,11 @@ class Audit:
     @property
     def shortcuts(self) -> list[Shortcut]:
         return [shortcut for finding in self.findings for shortcut in finding.shortcuts]
+
+    @property
+    def removals(self) -> list[str]:
+        """For a run that is like this one but for the shortcuts."""
+        return [*self.evidence.removed, *(shortcut.removal for shortcut in self.shortcuts)]
 
     def suspects(self) -> pa.Table:
         """Worst first. A row with two issues is listed twice."""
@@ -62,16 +70,26 @@ def audit_run(store: Store, run: RunRecord, include_test: bool = False) -> Audit
         are_probabilities=any(key.endswith("_log_loss") for key in run.metrics),
         texts=store.texts(run),
         has_near_copies=run.params.get("cv.group_duplicates") == "true",
+        rolls_forward=run.params.get("cv.by_time") == "true",
+        removed=_removed(store, run),
         include_test=include_test,
     )
     return Audit(evidence, [check(evidence) for check in CHECKS])
 
 
-def removal_override(found: Sequence[Shortcut]) -> str:
+def _removed(store: Store, run: RunRecord) -> list[str]:
+    if run.params.get("tokenizer.remove", "[]") == "[]":
+        return []
+    removed = store.read(run, names.CONFIG, lambda path: yaml.safe_load(path.read_bytes()))["tokenizer"]["remove"]
+    return list(TokenizerConfig(remove=removed).remove)
+
+
+def removal_override(removals: Sequence[str]) -> str:
     """As it is typed in a shell. Inside Hydra's quotes, backslashes are special only before a quote or `${`."""
 
     def quoted(phrase: str) -> str:
         return '"' + re.sub(r'(\\*)("|\$\{|\Z)', lambda m: m[1] * 2 + "\\" * bool(m[2]) + m[2], phrase) + '"'
 
-    items = (each.removal if each.example else quoted(each.removal) for each in found)
-    return shlex.quote(f"tokenizer.remove=[{','.join(items)}]")
+    return shlex.quote(
+        f"tokenizer.remove=[{','.join(each if each in PATTERNS else quoted(each) for each in removals)}]"
+    )

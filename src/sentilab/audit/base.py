@@ -1,7 +1,7 @@
 """What a check is given, and what it finds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,10 @@ class Evidence:
     texts: Sequence[str] | None
     has_near_copies: bool
     """Whether the run itself looked for them."""
+    rolls_forward: bool = False
+    """Whether a fold was fitted on earlier rows only, and not on all the others."""
+    removed: Sequence[str] = ()
+    """The run's `tokenizer.remove`."""
     include_test: bool = False
 
     @cached_property
@@ -72,7 +76,7 @@ class Finding:
     summary: str = ""
     """One sentence that quotes no text."""
     suspects: Suspects | None = None
-    shortcuts: Sequence[Shortcut] = field(default=())
+    shortcuts: Sequence[Shortcut] = ()
 
 
 Check = Callable[[Evidence], Finding]

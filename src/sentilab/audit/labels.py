@@ -78,7 +78,9 @@ def _doubt_of_each(labels: Labels, probabilities: Floats) -> tuple[Floats, Label
     answers = [_doubt(given, np.column_stack([1 - yes, yes])) for given, yes in questions]
     scores, believed, beliefs = map(np.column_stack, zip(*answers, strict=True))
     is_worst = np.arange(labels.shape[1]) == scores.argmax(axis=1)[:, None]
-    return scores[is_worst], np.where(is_worst, believed > 0, labels), beliefs[is_worst]
+    # Among many rare labels, some would seem to be missing from every row if relative belief were enough.
+    is_turned = is_worst & (believed != labels) & ((probabilities > 0.5) != labels)
+    return scores[is_worst], labels ^ is_turned, beliefs[is_worst]
 
 
 def _held_out_probabilities(evidence: Evidence) -> tuple[Integers, Floats]:

@@ -29,7 +29,7 @@ def copies_across_splits(evidence: Evidence) -> Finding:
         if count := list_copies_of(np.flatnonzero(parts == part), train, f"the {part} part"):
             counts.append(counted(count, f"{part} row"))
     # Rows that no fold holds out have the fold -1, and are fitted on by all.
-    held_out = np.unique(folds[folds >= 0])
+    held_out = [] if evidence.rolls_forward else np.unique(folds[folds >= 0]).tolist()
     if count := sum(
         list_copies_of(np.flatnonzero(folds == n), train[folds[train] != n], f"fold {n}") for n in held_out
     ):

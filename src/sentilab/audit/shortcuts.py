@@ -53,7 +53,7 @@ def shortcuts(evidence: Evidence) -> Finding:
     classes: list[set[int]] = [set() for _ in rows]
     for place, label in zip(*target.entries(evidence.labels[rows]), strict=True):
         classes[place].add(int(label))
-    texts = pa.array([evidence.texts[row] for row in rows], pa.large_string())
+    texts = remove(pa.array([evidence.texts[row] for row in rows], pa.large_string()), evidence.removed)
     sample = _Sample(texts, classes, target.sizes(evidence.labels[rows]) / len(rows))
     found = [shortcut for name in PATTERNS if (shortcut := _named_part(sample, name))]
     rest = _Sample(remove(texts, [shortcut.removal for shortcut in found]), classes, sample.shares)

@@ -48,7 +48,7 @@ def main(arguments: list[str]) -> None:
     for shortcut in audit.shortcuts:
         console.print(f"    {printable(shortcut.description)}: {one_line(shortcut.example or shortcut.removal, 70)}")
     if audit.shortcuts:
-        console.print(f"    To test life without, run again with {printable(removal_override(audit.shortcuts))}")
+        console.print(f"    To score without shortcuts, run again with {printable(removal_override(audit.removals))}")
     issues = np.where(np.asarray(suspects["note"]) == BELIEVED, "", np.asarray(suspects["issue"]))
     worst = [place for issue in set(issues) - {""} for place in np.flatnonzero(issues == issue)[: options.show]]
     _show_rows(console, [suspects[place : place + 1].to_pylist()[0] for place in sorted(worst)])

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from sentilab.artifacts.fonts import shortened
 from sentilab.audit.audit import audit_run, removal_override
 from sentilab.reporting.document import Block, Commands, Paragraph
 from sentilab.reporting.files import RunFiles
-from sentilab.reporting.wording import shortened
 from sentilab.tracking.records import RunRecord
 
 
@@ -16,6 +16,6 @@ def audit_summary(files: RunFiles, run: RunRecord, quote_texts: bool) -> Iterato
         quote = f": “{shortened(shortcut.example or shortcut.removal, 80)}”" if quote_texts else ""
         yield Paragraph(f"{shortcut.description}{quote}.", caution=True)
     # The override for a phrase spells that phrase out.
-    if removable := [shortcut for shortcut in audit.shortcuts if quote_texts or shortcut.example]:
-        yield Paragraph(f"To test life without, run again with {removal_override(removable)}.")
+    if audit.shortcuts and (quote_texts or all(shortcut.example for shortcut in audit.shortcuts)):
+        yield Paragraph(f"To score without shortcuts, run again with {removal_override(audit.removals)}.")
     yield Commands([f"sentilab audit {run.id[:8]} --out suspects.csv"])
