@@ -79,9 +79,8 @@ class FittedEmbeddings(FittedView):
     def describe(self) -> dict[str, Any]:
         return {"mean": self.mean, "scale": self.scale}
 
-    @property
-    def requirements(self) -> tuple[str, ...]:
-        return "sentence-transformers", "transformers", "huggingface-hub", "torch", "platformdirs", "joblib"
+    def requirements(self) -> list[str]:
+        return ["sentence-transformers", "transformers", "huggingface-hub", "torch", "platformdirs", "joblib"]
 
     def files(self) -> Mapping[str, Path]:
         return self.encoder.files()
