@@ -79,8 +79,8 @@ def test_every_form_of_input_gives_one_answer_a_text(saved, monkeypatch):
     for form in (TEXTS, iter(TEXTS), np.array(TEXTS), pd.Series(TEXTS), pd.DataFrame({"review": TEXTS})):
         assert model.predict(form) == expected
     assert model.predict([]) == [] and model.predict([None]) == expected[1:2]
-    with pytest.raises(SentilabError, match="one column"):
-        model.predict(FRAME)
+    with pytest.raises(SentilabError, match="reads 'text'"):
+        model.predict(FRAME.rename(columns={"text": "review"}))
 
 
 def test_mlflow_loads_and_registers_it_in_a_fresh_process(saved, folder):

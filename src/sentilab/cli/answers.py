@@ -3,70 +3,158 @@
 import json
 import math
 import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.artifacts.names import visible
 from sentilab.cli.text import one_line
+from sentilab.data.wording import counted, listed
+from sentilab.features.base import Texts
 from sentilab.serving.classifier import TextClassifier
 from sentilab.serving.explanation import Explanation
 
+if TYPE_CHECKING:
+    from sentilab.evaluation.new_texts import Neighbours
+
 _SHOWN_CHARACTERS = 100
 _BAR = 20
+_NEAREST = 3
 
 
-def print_answers(texts: pa.LargeStringArray, classifier: TextClassifier) -> None:
-    """One line a text: its label, that label's probability if there is one, and the start of the text."""
-    sys.stdout.writelines(f"{line}\n" for line in _answer_lines(texts, classifier))
-    sys.stdout.flush()
+class Answers:
+    def __init__(
+        self, classifier: TextClassifier, precision: float | None, training_rows: Callable[[], pa.Table | None]
+    ) -> None:
+        self._classifier, self._precision, self._training_rows = classifier, precision, training_rows
+        self._unsure = [] if precision is None else classifier.never_answered(precision)
+        self._asked = self._answered = 0
+
+    def print(self, texts: Texts) -> None:
+        """One line a text: its labels, their probabilities if there are any, and the start of the text."""
+        sys.stdout.writelines(f"{line}\n" for line in self._lines(texts))
+        sys.stdout.flush()
+
+    def explain(self, texts: Texts, top: int) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        console = Console(highlight=False, soft_wrap=True)
+        explanations = self._classifier.explain(texts)
+        for line, why, nearest in zip(self._lines(texts), explanations, self._nearest(texts), strict=True):
+            shown = Text().append(line, "bold")
+            for each in (why, *why.others):
+                terms = _terms(each, max(top, 0))
+                largest = max((abs(value) for _, value in terms if math.isfinite(value)), default=0) or 1
+                for name, value in terms:
+                    bar = "█" * round(_BAR * min(abs(value) / largest, 1))
+                    shown.append(f"\n  {value:+8.3f} {bar:<{_BAR}} {name}", "green" if value > 0 else "red")
+                shown.append(f"\n  {_total(each)}")
+            for near in nearest:
+                label = near["label"] if isinstance(near["label"], str) else ", ".join(near["label"])
+                shown.append(f"\n  {near['cosine']:8.2f} near ({one_line(label, 40)}) {one_line(near['text'])}")
+            console.print(shown.append("\n"))
+
+    def beside(self, table: pa.Table, texts: Texts, explain: bool) -> pa.Table:
+        added = self._classifier.answer_table(texts, self._precision)
+        self._count(added["predicted"])
+        if explain:
+            for name, column in self._explanation_columns(texts).items():
+                added = added.append_column(name, column)
+        return with_columns(table, added)
+
+    def coverage(self) -> str:
+        share = f" ({self._answered / self._asked:.1%})" if self._asked else ""
+        never = f" The model is never that sure of {listed(self._unsure)}." if self._unsure else ""
+        asked = counted(self._asked, "text")
+        return f"Answered {self._answered:,} of {asked}{share} at precision {self._precision}.{never}"
+
+    def _count(self, answers: pa.Array | pa.ChunkedArray) -> None:
+        self._asked += len(answers)
+        self._answered += len(answers) - answers.null_count
+
+    def _lines(self, texts: Texts) -> Iterator[str]:
+        classifier = self._classifier
+        labels, scores = classifier.classify(texts)
+        answers = classifier.answers(labels, scores, self._precision)
+        self._count(answers)
+        names = {label: one_line(label, len(label) * 6) for label in classifier.classes}
+        places = {label: place for place, label in enumerate(classifier.classes)}
+        starts = pc.utf8_slice_codeunits(texts, 0, _SHOWN_CHARACTERS + 1).to_pylist()
+        has_probabilities = classifier.has_probabilities
+        for answer, row, start in zip(answers.to_pylist(), scores, starts, strict=True):
+            own = [answer] if isinstance(answer, str) else answer or []
+            chances = ", ".join(f"{row[places[label]]:.4f}" for label in own) + "\t" if has_probabilities else ""
+            yield f"{', '.join(map(names.__getitem__, own))}\t{chances}{one_line(start, _SHOWN_CHARACTERS)}"
+
+    def _explanation_columns(self, texts: Texts) -> dict[str, pa.Array]:
+        explanations = self._classifier.explain(texts)
+        if self._classifier.target.exclusive:
+            biases = pa.array([why.bias for why in explanations], pa.float64())
+            contributions = _as_json([dict(why.contributions) for why in explanations])
+        else:
+            rows = [(why, *why.others) for why in explanations]
+            biases = _as_json([{each.label: each.bias for each in row} for row in rows])
+            contributions = _as_json([{each.label: dict(each.contributions) for each in row} for row in rows])
+        nearest = {"nearest": _as_json(self._nearest(texts))} if self._neighbours else {}
+        return {"bias": biases, "contributions": contributions, **nearest}
+
+    @cached_property
+    def _neighbours(self) -> tuple["Neighbours", pa.Table] | None:
+        """Where the model has an encoder and the store has the texts."""
+        from sentilab.evaluation.new_texts import Neighbours
+        from sentilab.features.embeddings import NAME
+
+        encoders = [view for view in self._classifier.views.values() if view.names(np.zeros(1, np.int64)) == [NAME]]
+        if not (encoders and (known := self._training_rows())):
+            return None
+        return Neighbours(encoders[0], known["text"]), known.select(["source_row", "label", "text"])
+
+    def _nearest(self, texts: Texts) -> list[list[dict[str, Any]]]:
+        if not self._neighbours:
+            return [[]] * len(texts)
+        neighbours, known = self._neighbours
+        return [
+            [known.slice(place, 1).to_pylist()[0] | {"cosine": round(cosine, 4)} for place, cosine in found]
+            for found in neighbours.of(texts, _NEAREST)
+        ]
 
 
-def _answer_lines(texts: pa.LargeStringArray, classifier: TextClassifier) -> list[str]:
-    labels, scores = classifier.predict_with_scores(texts)
-    names = {label: one_line(label, len(label) * 6) for label in classifier.classes}
-    chances = [f"{chance:.4f}\t" if classifier.has_probabilities else "" for chance in scores.max(axis=1).tolist()]
-    starts = pc.utf8_slice_codeunits(texts, 0, _SHOWN_CHARACTERS + 1).to_pylist()
-    rows = zip(labels, chances, starts, strict=True)
-    return [f"{names[label]}\t{chance}{one_line(start, _SHOWN_CHARACTERS)}" for label, chance, start in rows]
+def with_columns(table: pa.Table, added: pa.Table) -> pa.Table:
+    """A column of `table` that has one of the added names is kept, under another."""
+    names, new = table.column_names, set(added.column_names)
+    for place, name in enumerate(names):
+        while names[place] in new or (names[place] != name and names.count(names[place]) > 1):
+            names[place] += "_input"
+    return pa.table([*table.columns, *added.columns], [*names, *added.column_names])
 
 
-def print_explanations(texts: pa.LargeStringArray, classifier: TextClassifier, top: int) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(highlight=False, soft_wrap=True)
-    for line, explanation in zip(_answer_lines(texts, classifier), classifier.explain(texts), strict=True):
-        shown = Text(line, "bold")
-        terms = _terms(explanation, max(top, 0))
-        largest = max((abs(value) for _, value in terms if math.isfinite(value)), default=0) or 1
-        for name, value in terms:
-            bar = "█" * round(_BAR * min(abs(value) / largest, 1))
-            shown.append(f"\n  {value:+8.3f} {bar:<{_BAR}} {name}", "not bold green" if value > 0 else "not bold red")
-        against = "the rest" if explanation.against is None else one_line(explanation.against)
-        shown.append(
-            f"\n  {explanation.score:+8.3f} in all, for {one_line(explanation.label)} against {against}\n", "not bold"
-        )
-        console.print(shown)
-
-
-def _terms(explanation: Explanation, top: int) -> list[tuple[str, float]]:
-    terms = [(one_line(visible(token), 40), value) for token, value in explanation.contributions[:top]]
-    if rest := explanation.contributions[top:]:
+def _terms(why: Explanation, top: int) -> list[tuple[str, float]]:
+    words, encoder = _apart(why)
+    terms = [(one_line(visible(token), 40), value) for token, value in words[:top]]
+    if rest := words[top:]:
         terms.append((f"({len(rest):,} more tokens)", sum(value for _, value in rest)))
-    return [*terms, ("(bias)", explanation.bias)]
+    return [*terms, *encoder, ("(bias)", why.bias)]
 
 
-def with_answers(table: pa.Table, texts: pa.LargeStringArray, classifier: TextClassifier, explain: bool) -> pa.Table:
-    labels, scores = classifier.predict_with_scores(texts)
-    added = {"predicted": pa.array(labels, pa.string())}
-    if classifier.has_probabilities:
-        added |= {f"probability_{label}": pa.array(scores[:, c]) for c, label in enumerate(classifier.classes)}
-    if explain:
-        explanations = classifier.explain(texts)
-        added["bias"] = pa.array([each.bias for each in explanations], pa.float64())
-        as_json = [json.dumps(dict(each.contributions), ensure_ascii=False) for each in explanations]
-        added["contributions"] = pa.array(as_json, pa.string())
-    # An input column that has one of these names is kept, under another.
-    names = [f"{name}_input" if name in added else name for name in table.column_names]
-    return pa.table([*table.columns, *added.values()], [*names, *added])
+def _total(why: Explanation) -> str:
+    words, encoder = _apart(why)
+    against = "the rest" if why.against is None else one_line(why.against)
+    shares = "".join(f": words {sum(value for _, value in words):+.3f}, encoder {share:+.3f}" for _, share in encoder)
+    rule = ". The less likely class serves the run's metric better" if why.against and why.score < 0 else ""
+    return f"{why.score:+8.3f} in all, for {one_line(why.label)} against {against}{shares}{rule}"
+
+
+def _apart(why: Explanation) -> tuple[list[tuple[str, float]], list[tuple[str, float]]]:
+    """The words' terms, and the encoder's if there is one."""
+    from sentilab.features.embeddings import NAME
+
+    return [term for term in why.contributions if term[0] != NAME], [t for t in why.contributions if t[0] == NAME]
+
+
+def _as_json(values: list[Any]) -> pa.Array:
+    return pa.array([json.dumps(value, ensure_ascii=False) for value in values], pa.string())

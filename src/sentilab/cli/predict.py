@@ -2,24 +2,21 @@
 
 import argparse
 import codecs
-import json
 import os
 import select
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from sentilab.artifacts import names
-from sentilab.cli.arguments import RUN_HELP, command_parser, open_store
+from sentilab.cli.arguments import open_store
+from sentilab.cli.model_arguments import add_reading, model_parser, parse, reading
 from sentilab.cli.text import one_line
 from sentilab.errors import SentilabError
-from sentilab.tracking.models import find_model
-from sentilab.tracking.records import RunRecord
-from sentilab.tracking.store import Store
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from sentilab.serving.classifier import TextClassifier
 
     Piece = tuple[pa.Table, pa.LargeStringArray]
 
@@ -29,55 +26,58 @@ _ROWS_A_PIECE = 50_000
 
 
 def main(arguments: list[str]) -> None:
-    options = _parser().parse_intermixed_args(arguments)
+    options = _options(arguments)
+    from sentilab.cli.answers import Answers
+    from sentilab.tracking.classifiers import open_model, stored_texts, training_rows
+
+    store, abstains = open_store(options), options.precision is not None
+    classifier, run = open_model(options.run, store, options.experiment, trust=options.trust, with_thresholds=abstains)
+    if run is not None and sys.stderr.isatty():
+        print(f"Using {one_line(run.name)} ({run.id[:8]})", file=sys.stderr)
+    answers = Answers(classifier, options.precision, lambda: training_rows(store, run) if run else None)
+    pieces = _pieces(options, classifier.text_columns)
+    if options.to_label:
+        pieces = _worth_labelling(pieces, classifier, stored_texts(store, run) if run else None, options.to_label)
+    if options.output:
+        from sentilab.reporting.outputs import checked_output, write_output
+
+        path = checked_output(
+            options.output, store, [run] if run else [], [options.input, None if run else options.run]
+        )
+        if not (options.input or options.texts) and path.exists() and os.path.samestat(path.stat(), os.fstat(0)):
+            raise SentilabError(f"{path} is this command's standard input. Choose another place for the output.")
+        write_output((answers.beside(table, texts, options.explain) for table, texts in pieces), path)
+    else:
+        for _, texts in pieces:
+            answers.explain(texts, options.top) if options.explain else answers.print(texts)
+    if abstains:
+        print(answers.coverage(), file=sys.stderr)
+
+
+def _options(arguments: list[str]) -> argparse.Namespace:
+    parser = model_parser("predict", "Label texts given here, in a file, or one a line on standard input.")
+    parser.add_argument("texts", metavar="TEXT", nargs="*", default=[])
+    parser.add_argument("--input", metavar="FILE", help="any file that dataset=file reads; no label column is needed")
+    parser.add_argument("--output", metavar="FILE", help=".csv, .tsv, .parquet or .jsonl; - is CSV on standard output")
+    parser.add_argument("--precision", metavar="P", type=float, help="answer only where P, such as 0.9, can be kept")
+    parser.add_argument("--to-label", metavar="N", type=int, help="keep only the N texts most worth labelling next")
+    parser.add_argument("--explain", action="store_true", help="show each token's contribution")
+    parser.add_argument("--top", type=int, default=12, help="how many tokens --explain lists (default: 12)")
+    add_reading(parser, "text")
+    options = parse(parser, arguments)
     if options.texts and options.input:
         raise SentilabError("Give texts or --input, not both.")
+    if options.to_label is not None and options.to_label < 1:
+        raise SentilabError("--to-label needs a number of texts, 1 or more.")
     if len(options.texts) == 1 and "." in options.texts[0] and os.path.isfile(options.texts[0]):  # noqa: PTH113
         print(
             f"Labelling these words. For the file's rows, add --input before {one_line(options.texts[0])}",
             file=sys.stderr,
         )
-    if options.config_dir:
-        sys.path.append(options.config_dir)
-    store = open_store(options)
-    folder, run = find_model(options.run, store, options.experiment)
-    from sentilab.artifacts.tables import write_tables
-    from sentilab.cli.answers import print_answers, print_explanations, with_answers
-    from sentilab.serving.storage import load_classifier
-
-    classifier = load_classifier(folder, trust=options.trust)
-    if run is not None and sys.stderr.isatty():
-        print(f"Using {one_line(run.name)} ({run.id[:8]})", file=sys.stderr)
-    pieces = _pieces(options, _text_columns(run, store) if run and options.input else [])
-    if options.output:
-        tables = (with_answers(table, texts, classifier, options.explain) for table, texts in pieces)
-        write_tables(tables, Path(options.output).expanduser())
-        return
-    for _, texts in pieces:
-        if options.explain:
-            print_explanations(texts, classifier, options.top)
-        else:
-            print_answers(texts, classifier)
+    return options
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = command_parser("predict", "Label texts given here, in a file, or one a line on standard input.")
-    parser.add_argument("run", metavar="RUN", help=f"{RUN_HELP}; or a model's folder")
-    parser.add_argument("texts", metavar="TEXT", nargs="*", default=[])
-    parser.add_argument("--input", metavar="FILE", help="any file that dataset=file reads; no label column is needed")
-    parser.add_argument("--output", metavar="FILE", help=".csv, .tsv, .parquet or .jsonl; - is CSV on standard output")
-    parser.add_argument("--explain", action="store_true", help="show each token's contribution")
-    parser.add_argument("--top", type=int, default=12, help="how many tokens --explain lists (default: 12)")
-    parser.add_argument("--trust", action="store_true", help="allow a model that runs a user's own code")
-    parser.add_argument("--config-dir", metavar="DIR", help="where that code is, if not in the working folder")
-    reading = parser.add_argument_group("reading --input (as the dataset options of the same names)")
-    reading.add_argument("--text", action="append", metavar="COLUMN", help="repeat it to join columns")
-    for name in ("encoding", "delimiter", "sheet", "header"):
-        reading.add_argument(f"--{name}")
-    return parser
-
-
-def _pieces(options: argparse.Namespace, trained_on: list[str]) -> Iterator["Piece"]:
+def _pieces(options: argparse.Namespace, trained_on: Sequence[str]) -> Iterator["Piece"]:
     """The input's columns and its texts, a bounded piece at a time. There is always at least one piece."""
     import pyarrow as pa
 
@@ -93,29 +93,33 @@ def _pieces(options: argparse.Namespace, trained_on: list[str]) -> Iterator["Pie
         yield pa.table({"text": texts}), texts
 
 
-def _read_input(options: argparse.Namespace, trained_on: list[str]) -> "Piece":
+def _worth_labelling(
+    pieces: Iterator["Piece"], classifier: "TextClassifier", labelled: "pa.Array | None", count: int
+) -> Iterator["Piece"]:
+    import pyarrow as pa
+
+    from sentilab.cli.answers import with_columns
+    from sentilab.evaluation.new_texts import worth_labelling
+
+    tables, blocks = zip(*pieces, strict=True)
+    texts = pa.concat_tables(pa.table({"text": block}) for block in blocks)["text"]
+    rows = worth_labelling(classifier, texts, labelled, count)
+    if len(rows) < count:
+        print(f"Only {len(rows):,} of the texts are no copy of another, or of the run's data.", file=sys.stderr)
+    yield with_columns(pa.concat_tables(tables).take(rows), pa.table({"source_row": rows})), texts.take(rows)
+
+
+def _read_input(options: argparse.Namespace, trained_on: Sequence[str]) -> "Piece":
     from sentilab.data.loading import read_unlabelled
 
-    reading = {"encoding": options.encoding, "delimiter": options.delimiter}
-    reading |= {"sheet": _typed(options.sheet), "header": _typed(options.header)}
     if options.text or not trained_on:
-        return read_unlabelled(options.input, text=options.text and list(map(_typed, options.text)), **reading)
+        return read_unlabelled(options.input, text=options.text, **reading(options))
     try:
-        return read_unlabelled(options.input, text=trained_on, **reading)
+        return read_unlabelled(options.input, text=trained_on, **reading(options))
     except SentilabError as error:
         if len(trained_on) > 1:
             raise SentilabError(f"The model reads the columns {' + '.join(trained_on)}. {error}") from None
-    return read_unlabelled(options.input, **reading)
-
-
-def _text_columns(run: RunRecord, store: Store) -> list[str]:
-    """The columns that the model was trained on, if they had names."""
-    reading = json.loads(store.file(run, names.DATASET).read_bytes())["reading"]
-    return [] if reading.get("header") == "none" else reading.get("text column", "text").split(" + ")
-
-
-def _typed(value: str | None) -> str | int | None:
-    return int(value) if value and value.isdecimal() else {"true": True, "false": False}.get(value or "", value)
+    return read_unlabelled(options.input, **reading(options))
 
 
 def _standard_input() -> Iterator[list[str]]:

@@ -1,13 +1,13 @@
 """Why a text got its label: each token's signed share of the score."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sentilab.arrays import Floats
 from sentilab.features.base import FittedView, Inputs
-from sentilab.predictors.base import Predictor
+from sentilab.predictors.base import Predictor, Terms
 from sentilab.targets import Target
 
 
@@ -16,7 +16,7 @@ class Explanation:
     """`bias` and the contributions sum to `score`. A positive contribution speaks for `label`."""
 
     label: str
-    """The predicted class. Of several labels, the likeliest."""
+    """The predicted class. Of several labels the likeliest that is predicted, or if none is, the likeliest."""
     against: str | None
     """Where probabilities come from a softmax, the score is the log odds of `label` against this likeliest other
     class. Elsewhere it is the label's own score against all the rest, and this is None."""
@@ -24,24 +24,33 @@ class Explanation:
     bias: float
     contributions: tuple[tuple[str, float], ...]
     """Tokens with their contributions, the largest first whatever its sign."""
+    others: tuple["Explanation", ...] = ()
+    """Of the text's other predicted labels."""
 
 
 def explain(inputs: Inputs, target: Target, views: Mapping[str, FittedView], model: Predictor) -> Iterator[Explanation]:
-    all_scores = model.scores(inputs)
-    labels = model.predict(inputs, target)[0] if target.exclusive else all_scores.argmax(axis=1)
-    for row, (label, scores) in enumerate(zip(labels.tolist(), all_scores, strict=True)):
-        others = (c for c in np.argsort(-scores, kind="stable").tolist() if c != label)
-        rival = next(others) if model.link == "softmax" else None
-        bias, terms = model.terms({name: matrix[row : row + 1] for name, matrix in inputs.items()}, views)
-        signed = {token: _margin(values, label, rival) for token, values in terms.items()}
-        yield Explanation(
-            label=target.classes[label],
-            against=None if rival is None else target.classes[rival],
-            score=_margin(scores, label, rival),
-            bias=_margin(bias, label, rival),
-            contributions=tuple(sorted((pair for pair in signed.items() if pair[1]), key=lambda pair: -abs(pair[1]))),
-        )
+    all_scores, (labels, outputs) = model.scores(inputs), model.predict(inputs, target)
+    for row, scores in enumerate(all_scores):
+        # By probability, which a class without training rows lacks, and then by score, as probabilities underflow.
+        ranked = np.lexsort((-scores, -outputs[row])).tolist()
+        predicted = set(target.entries(labels[row : row + 1])[1].tolist())
+        rival = next(c for c in ranked if c not in predicted) if model.link == "softmax" and target.exclusive else None
+        terms = model.terms({name: matrix[row : row + 1] for name, matrix in inputs.items()}, views)
+        shown = [c for c in ranked if c in predicted] or ranked[:1]
+        first, *others = (_explanation(label, rival, scores, terms, target) for label in shown)
+        yield replace(first, others=tuple(others))
 
 
-def _margin(values: Floats, label: int, rival: int | None) -> float:
-    return float(values[label] - (0 if rival is None else values[rival]))
+def _explanation(label: int, rival: int | None, scores: Floats, terms: Terms, target: Target) -> Explanation:
+    def margin(values: Floats) -> float:
+        return float(values[label] - (0 if rival is None else values[rival]))
+
+    bias, tokens = terms
+    signed = ((token, margin(values)) for token, values in tokens.items())
+    return Explanation(
+        label=target.classes[label],
+        against=None if rival is None else target.classes[rival],
+        score=margin(scores),
+        bias=margin(bias),
+        contributions=tuple(sorted((pair for pair in signed if pair[1]), key=lambda pair: -abs(pair[1]))),
+    )

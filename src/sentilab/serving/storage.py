@@ -1,6 +1,7 @@
 """A classifier on disk: model.json and arrays.npz, with no pickle. docs/models.md describes the format."""
 
 import json
+import shutil
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -18,6 +19,7 @@ from sentilab.imports import import_object
 from sentilab.predictors.base import Predictor
 from sentilab.serving.classifier import TextClassifier
 from sentilab.serving.format_1 import migrated
+from sentilab.serving.thresholds import Thresholds
 from sentilab.targets import load_target
 
 FORMAT = 2
@@ -25,9 +27,17 @@ _DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"
 Base = TypeVar("Base")
 
 
-def save_classifier(classifier: TextClassifier, folder: Path) -> None:
+def save_classifier(classifier: TextClassifier, folder: Path, *, with_files: bool = False) -> None:
+    """`with_files` also copies the files that its views only point to, such as an encoder's."""
     folder.mkdir(parents=True, exist_ok=True)
-    encoder = _Encoder(folder)
+    encoder = _Encoder(
+        folder,
+        {
+            name
+            for view in classifier.views.values()
+            for name in (view.requirements() if callable(view.requirements) else view.requirements)
+        },
+    )
     description = {
         "format": FORMAT,
         "written_by": f"sentilab {__version__}",
@@ -38,27 +48,35 @@ def save_classifier(classifier: TextClassifier, folder: Path) -> None:
                 "kind": _path_of(each.view),
                 "view": each.view.model_dump(by_alias=True),
                 **encoder.encode(each.describe()),
+                **(encoder.copy(each.files()) if with_files and hasattr(each, "files") else {}),
             }
             for each in classifier.views.values()
         ],
         "model": encoder.encode(classifier.model),
+        "thresholds": classifier.thresholds and encoder.encode(classifier.thresholds.lowest),
+        "requirements": sorted(encoder.requirements),
     }
     np.savez(folder / _ARRAYS, **encoder.arrays)
     (folder / _DESCRIPTION).write_text(json.dumps(description, ensure_ascii=False), encoding="utf-8")
 
 
-def load_classifier(folder: Path, *, trust: bool = False) -> TextClassifier:
-    """Load a saved classifier, or the MLflow model that holds one. Without `trust`, no code is imported on its word."""
+def load_classifier(folder: Path, *, trust: bool = False, trusted: set[str] | None = None) -> TextClassifier:
+    """Load a saved classifier, or the MLflow model that holds one. Without `trust`, no code is imported on its word.
+
+    `trusted` gains the name of each thing that needed it.
+    """
     found = next((path for path in (folder, folder / "data" / "classifier") if (path / _DESCRIPTION).is_file()), None)
     if found is None:
         raise SentilabError(f"{folder} holds no sentilab model. A run saves one unless tracking.save_model=false.")
 
-    def require_trust(code: str) -> None:
+    def require_trust(*code: str) -> None:
         if not trust:
             raise SentilabError(
-                f"This model runs code that sentilab does not ship: {code}. "
+                f"This model runs code that sentilab does not ship: {', '.join(code)}. "
                 "If you trust it, add --trust (in Python, trust=True)."
             )
+        if trusted is not None:
+            trusted.update(code)
 
     try:
         description = json.loads((found / _DESCRIPTION).read_text(encoding="utf-8"))
@@ -73,11 +91,13 @@ def load_classifier(folder: Path, *, trust: bool = False) -> TextClassifier:
             description = migrated(description, arrays)
         decoder = _Decoder(found, arrays, require_trust)
         views = [decoder.view(each) for each in description["views"]]
+        lowest = decoder.decode(description.get("thresholds"))
         return TextClassifier(
             load_target(description["target"]),
             {each.view.name: each for each in views},
             decoder.decode(description["model"]),
             tuple(description["text_columns"]),
+            None if lowest is None else Thresholds(lowest),
         )
     except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
         raise SentilabError(
@@ -90,7 +110,15 @@ class _Encoder:
     """Whatever JSON cannot hold becomes an object with one key that starts with @."""
 
     folder: Path
+    requirements: set[str]
     arrays: dict[str, Any] = field(default_factory=dict)
+
+    def copy(self, files: Mapping[str, Path]) -> dict[str, Any]:
+        home = self.folder / f"files{len(list(self.folder.glob('files*')))}"
+        for name, path in files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, home / name)
+        return {"files": {"@folder": home.name}} if files else {}
 
     def encode(self, value: Any) -> Any:
         match value:
@@ -111,6 +139,7 @@ class _Encoder:
                 return {"@array": [name, value.dtype.name]}
         import skops.io
 
+        self.requirements |= {"scikit-learn", "skops"}
         name = f"estimator{len(list(self.folder.glob('*.skops'))) or ''}.skops"
         skops.io.dump(value, self.folder / name)
         # skops writes some objects, such as a lambda or a class of the running script, that it can never load.
@@ -124,7 +153,7 @@ class _Encoder:
 class _Decoder:
     folder: Path
     arrays: Mapping[str, Any]
-    require_trust: Callable[[str], None]
+    require_trust: Callable[..., None]
 
     def view(self, description: Mapping[str, Any]) -> FittedView:
         view = self._subclass(description["kind"], View).model_validate(description["view"])
@@ -143,6 +172,8 @@ class _Decoder:
                 return matrix
             case {"@predictor": {"kind": kind, **own}}:
                 return self._subclass(kind, Predictor)(**self.decode(own))  # type: ignore[type-abstract]
+            case {"@folder": name}:
+                return self.folder.resolve() / Path(name).name
             case {"@skops": name}:
                 return self._estimator(self.folder / Path(name).name)
             case dict():
@@ -161,7 +192,7 @@ class _Decoder:
         import skops.io
 
         if unknown := skops.io.get_untrusted_types(file=file):
-            self.require_trust(", ".join(unknown))
+            self.require_trust(*unknown)
         try:
             return skops.io.load(file, trusted=unknown)
         except (ImportError, AttributeError) as error:

@@ -1,0 +1,54 @@
+"""A saved model's scores on labelled rows that came after its run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sentilab.arrays import Flags
+from sentilab.data.corpus import Corpus
+from sentilab.data.loading import match_labels
+from sentilab.data.wording import listed
+from sentilab.errors import SentilabError
+from sentilab.evaluation.new_texts import copies_among
+from sentilab.features.base import Texts
+from sentilab.metrics.sample import Predictions
+from sentilab.reporting.bootstrap import FEWEST_DRAWS, drawn_scores, percentiles
+from sentilab.serving.classifier import TextClassifier
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Of the rows that could be scored."""
+
+    predictions: Predictions
+    slices: pa.Array | None
+    was_trained_on: Flags | None
+    """Whether the row, or a near copy of it, was in training. None where the training texts are not at hand."""
+    unknown: Mapping[str, int]
+    """The rows of each label that the model lacks. With one class a text they are left out; else only the label is."""
+
+
+def assess(classifier: TextClassifier, corpus: Corpus, training: Texts | None) -> Assessment:
+    target = classifier.target
+    matched = match_labels(corpus.target.to_column(corpus.labels), target)
+    rows = np.flatnonzero(matched.labels >= 0) if target.exclusive else np.arange(len(corpus))
+    if matched.unknown and not len(target.entries(matched.labels[rows])[0]):
+        raise SentilabError(
+            f"The labels of {corpus.source} are {listed(list(matched.unknown))}, and the model knows none of them: "
+            f"it has {listed(target.classes)}. Choose the column with --label, or rename the labels."
+        )
+    texts = corpus.texts.take(rows)
+    # Copies are right or wrong together, so an interval must draw them together.
+    copies, is_known = copies_among(texts, training)
+    return Assessment(
+        Predictions(matched.labels[rows], *classifier.classify(texts), copies, target),
+        None if corpus.slices is None else corpus.slices.take(rows),
+        None if training is None else is_known,
+        matched.unknown,
+    )
+
+
+def with_interval(predictions: Predictions, metric: str) -> tuple[float, float, float]:
+    return predictions.score(metric), *percentiles(drawn_scores([[predictions]], metric, FEWEST_DRAWS)[0])

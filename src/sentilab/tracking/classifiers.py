@@ -1,0 +1,76 @@
+"""A saved model, with what only its run knows of it."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.artifacts import names
+from sentilab.serving.classifier import TextClassifier
+from sentilab.serving.storage import load_classifier
+from sentilab.serving.thresholds import Thresholds
+from sentilab.tracking.models import find_model
+from sentilab.tracking.records import RunRecord
+from sentilab.tracking.store import Store
+
+
+def open_model(
+    reference: str | Path,
+    store: Store,
+    experiment: str | None,
+    *,
+    trust: bool,
+    with_thresholds: bool = False,
+    trusted: set[str] | None = None,
+) -> tuple[TextClassifier, RunRecord | None]:
+    """Thresholds are learned only on request, so that no run pays for them."""
+    folder, run = find_model(reference, store, experiment)
+    classifier = load_classifier(folder, trust=trust, trusted=trusted)
+    if run and not classifier.text_columns:
+        classifier = replace(classifier, text_columns=_text_columns(dataset_of(store, run)))
+    if run and with_thresholds and len(rows := held_out(run_table(store, run, names.PREDICTIONS))):
+        from sentilab.evaluation.predictions import as_predictions
+
+        classifier = replace(classifier, thresholds=Thresholds.learn(as_predictions(rows)))
+    return classifier, run
+
+
+def held_out(predictions: pa.Table) -> pa.Table:
+    """Each training row's prediction from the first round of folds, or else the dev part's. Never the test part's."""
+    out_of_fold = predictions.filter(pc.equal(predictions["repeat"], 0))
+    return out_of_fold if len(out_of_fold) else predictions.filter(pc.equal(predictions["part"], "dev"))
+
+
+def stored_texts(store: Store, run: RunRecord) -> pa.Array | None:
+    texts = store.texts(run)
+    return None if texts is None else pa.array(texts, pa.large_string())
+
+
+def training_rows(store: Store, run: RunRecord) -> pa.Table | None:
+    """The `text` and `label` of each row that the saved model was fitted on, if the store has the texts."""
+    if (texts := stored_texts(store, run)) is None:
+        return None
+    split = run_table(store, run, names.SPLIT)
+    if run.params.get("cv.refit") != "all":
+        split = split.filter(pc.equal(split["part"], "train"))
+    return split.append_column("text", texts.take(split["row"]))
+
+
+def run_table(store: Store, run: RunRecord, name: str) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    return store.read(run, name, lambda path: pq.ParquetFile(path).read())
+
+
+def dataset_of(store: Store, run: RunRecord) -> dict[str, Any]:
+    return store.read(run, names.DATASET, lambda path: dict(json.loads(path.read_bytes())))
+
+
+def _text_columns(dataset: dict[str, Any]) -> tuple[str, ...]:
+    """A run of format 1 has them only as it showed them."""
+    if "text_columns" in dataset or dataset["reading"].get("header") == "none":
+        return tuple(dataset.get("text_columns", ()))
+    return tuple(dataset["reading"].get("text column", "text").split(" + "))
