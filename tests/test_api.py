@@ -1,12 +1,14 @@
+import shlex
 import subprocess
 import sys
 from dataclasses import make_dataclass
 
 import pytest
-from helpers import reviews
+from helpers import cli, reviews, stored_runs
 from hydra.core.config_store import ConfigStore
 
 import sentilab
+from sentilab.tracking import records
 
 
 def test_import_is_light_and_silent(tmp_path):
@@ -59,3 +61,23 @@ def test_it_works_inside_a_hydra_application_with_a_schema_of_its_own(project):
         assert len(sentilab.run(reviews(), "model=logreg", uri=project)) == 1
     finally:
         del store.repo["config.yaml"]
+
+
+def test_a_dict_of_frames_gives_the_parts(project):
+    frames = {"train": reviews(), "dev": reviews(30, seed=1), "test": reviews(40, seed=2)}
+    table = sentilab.run(frames, "model=logreg", "model.C=0.01,10", "select=dev", "cv=none", uri=project)
+    assert table[["n_train", "n_dev", "n_test"]].values.tolist() == [[120, 30, 40]] * 2
+    assert table["dev_f1_macro"].is_monotonic_decreasing
+    with pytest.raises(sentilab.SentilabError, match="train"):
+        sentilab.run({"test": reviews()}, uri=project)
+
+
+def test_the_recorded_command_repeats_a_study_from_python(project, monkeypatch):
+    monkeypatch.chdir(project)
+    (project / "my conf/experiment").mkdir(parents=True)
+    (project / "my conf/experiment/mine.yaml").write_text("overrides: [model=multinomial_nb]")
+    sentilab.run("reviews.csv", "experiment=mine", options={"tokenizer.drop": ["it's", "a,b"]}, config_dir="my conf")
+    (run,) = stored_runs(project, "mine")
+    program, *arguments = shlex.split(run.tags[records.COMMAND])
+    assert program == "sentilab" and "already finished" in cli(project, *arguments).stdout
+    assert "tokenizer.drop" in (project / "reports/mine/report.md").read_text().partition("To repeat")[2]

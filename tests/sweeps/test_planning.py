@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from helpers import COMPOSER, plan
 
@@ -117,3 +119,31 @@ def test_a_studys_typo_is_found_even_when_the_command_line_changes_that_group(tm
     with pytest.raises(SentilabError, match=r"Did you mean dataset\.max_length"):
         plan_sweep(Composer(tmp_path), ["experiment=typo", "dataset=imdb_train"])
     assert len(plan_sweep(Composer(tmp_path), ["experiment=fine", "model=logreg"]).runs) == 1
+
+
+def test_runs_that_cannot_differ_are_planned_once_and_not_named_for_what_has_no_effect():
+    assert names("model=stack,logreg", "vectorizer=count,tfidf") == ["stack", "count-logreg", "tfidf-logreg"]
+    assert names("model=logreg", "metric=accuracy,mcc", "select=cv,dev") == ["logreg"]
+
+
+def test_a_sweep_knows_what_it_varied_and_is_named_for_it():
+    data = ("dataset=file", "dataset.path=my reviews.csv", "cv.folds=3")
+    planned = plan(*data, "model=logreg,multinomial_nb", "model.C=5", "model.alpha=1,2", "seed=0,1")
+    assert planned.varied == ("model", "model.alpha", "seed")
+    assert re.fullmatch(r"my_reviews_csv-model-alpha-seed-[0-9a-f]{6}", planned.id)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "first"),
+    [
+        ("model=multinomial_nb,complement_nb vectorizer=count,tfidf model.alpha=0.1,1,10", "alpha=0.1-count-multin"),
+        ("model=multinomial_nb model.alpha=1,10", "alpha=1-multinomial_nb"),
+        ("model=logreg,linear_svm vectorizer=binary_bigrams,tfidf_bigrams model.C=0.01,1", "C=0.01-binar_bigra-log"),
+        ("dataset=rt_s,mpqa model=logreg", "rt_s-logreg"),
+        ("dataset=file dataset.path=books/train.csv,dvd/train.csv model=logreg", "books-logreg"),
+        ("dataset=file dataset.path=a/x.csv,b/x.csv model=logreg", "logreg-path=a/x.csv"),
+    ],
+)
+def test_what_varied_stands_within_what_the_ui_shows_of_a_name(overrides, first):
+    shown = [name[:22] for name in names(*overrides.split())]
+    assert shown[0] == first and len(set(shown)) == len(shown)
