@@ -86,12 +86,13 @@ def report(
     columns: str | Sequence[str] = (),
     metric: str | None = None,
     texts: bool = True,
+    show: str | None = None,
 ) -> Path:
     """Write what `sentilab report` writes, and return the folder."""
     from sentilab.reporting.report import ReportOptions, write_report
 
     rows, columns = (keys.split(",") if isinstance(keys, str) else keys for keys in (rows, columns))
-    options = ReportOptions(rows=rows, columns=columns, metric=metric, texts=texts)
+    options = ReportOptions(rows=rows, columns=columns, metric=metric, texts=texts, show=show)
     return write_report(_store(uri), experiment, None if out is None else Path(out), options)
 
 

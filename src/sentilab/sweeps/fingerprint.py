@@ -112,19 +112,19 @@ def _code_behind(target: str) -> list[str]:
         return [hashlib.sha256(cloudpickle.dumps(loaded)).hexdigest()]
     specs = {spec.origin: spec for each in list(sys.modules.values()) if (spec := getattr(each, "__spec__", None))}
     sources: dict[Path, bytes] = {}
-    pending = [*_users_files(package), *([Path(module.__file__)] if module.__spec__.has_location else [])]
+    pending = [*users_files(package), *([Path(module.__file__)] if module.__spec__.has_location else [])]
     while pending:
         path = pending.pop()
         if path not in sources:
             # A loaded module keeps its spec until it is reloaded, which is when an edit counts.
             kept = vars(specs[str(path)]) if str(path) in specs else {}
             sources[path] = kept.setdefault("sentilab_source", path.read_bytes())
-            pending += [file for name in _imported(sources[path]) for file in _users_files(name)]
+            pending += [file for name in imported_names(sources[path]) for file in users_files(name)]
     hashes = sorted(hashlib.sha256(source).hexdigest() for source in sources.values())
     return [str(getattr(sys.modules[package], "__version__", "")), *hashes]
 
 
-def _imported(source: bytes) -> set[str]:
+def imported_names(source: bytes) -> set[str]:
     """The top-level names that a source imports, inside its functions too."""
     try:
         nodes = list(ast.walk(ast.parse(source)))
@@ -135,7 +135,8 @@ def _imported(source: bytes) -> set[str]:
     return {name.partition(".")[0] for name in names} - {"__main__"}
 
 
-def _users_files(name: str) -> list[Path]:
+def users_files(name: str) -> list[Path]:
+    """The source of a top-level module or package, unless it is an installed library."""
     spec = getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
     places = spec and (spec.submodule_search_locations or [spec.origin] * spec.has_location)
     own = [Path(place) for place in places or () if place and not place.startswith(_INSTALLED)]

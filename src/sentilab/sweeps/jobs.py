@@ -46,9 +46,12 @@ class Data:
         self._corpora: ByteCache[Corpus] = ByteCache(1 << 30)
         self._splits: ByteCache[Splits] = ByteCache(64 << 20)
 
+    def corpus(self, config: RunConfig) -> Corpus:
+        name = config.choices["dataset"]
+        return self._corpora.get(_corpus_key(config), lambda: load_corpus(config.dataset, config.seed, name, self._frame))
+
     def of(self, config: RunConfig) -> tuple[Corpus, Splits]:
-        name, key = config.choices["dataset"], _corpus_key(config)
-        corpus = self._corpora.get(key, lambda: load_corpus(config.dataset, config.seed, name, self._frame))
+        corpus = self.corpus(config)
         splits_key = (corpus.content_hash, config.cv.model_dump_json(), config.seed)
         return corpus, self._splits.get(splits_key, lambda: make_splits(corpus, config.cv, config.seed))
 

@@ -2,34 +2,40 @@
 
 import base64
 import copy
+import math
 import os
 import pickle
 import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobReturn, JobStatus
+from hydra.core.utils import JobStatus
+from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from sentilab.config.run import RunConfig
+from sentilab.config.views import View
 from sentilab.errors import SentilabError
+from sentilab.features.base import featurizer_of
+from sentilab.sweeps.jobs import Data, Job
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.overrides import as_override
 from sentilab.sweeps.planning import Plan, PlannedRun
-from sentilab.sweeps.schedulers import scheduler_of
+from sentilab.sweeps.schedulers import Scheduler, scheduler_of
 from sentilab.sweeps.session import run_plan
 from sentilab.tracking import records
+from sentilab.workers import core_count
 
-if TYPE_CHECKING:
-    from sentilab.sweeps.jobs import Data, Job
+Work = tuple[Job, Callable[[], object]]
+"""What a launcher's job does, and a run whose config Hydra's callbacks see for it."""
 
 
 @dataclass(frozen=True)
@@ -41,39 +47,53 @@ class Launch:
     """What a job reports to, where it runs."""
     import_paths: Sequence[Path]
 
-    def __call__(self, jobs: Sequence["Job"], data: "Data", tags: dict[str, str]) -> list[str | None]:
+    def __call__(self, jobs: Sequence[Job], data: Data, tags: dict[str, str]) -> list[str | None]:
         """Returns each run's error, if it has one."""
         config = copy.deepcopy(self.config)
         OmegaConf.set_readonly(config.hydra, False)
         scheduler = scheduler_of(config.hydra.launcher, self.plan.id)
         task = _Task(Path.cwd(), self.import_paths, scheduler.environment)
         launcher = Plugins.instance().instantiate_launcher(self.context, task, config)
-        errors: dict[int, str | None] = {}
         with scheduler.running():
             groups = scheduler.group(jobs)
-            for start in range(0, len(groups), scheduler.submits):
-                some = groups[start : start + scheduler.submits]
-                overrides = [self._overrides(group, scheduler.cores, tags) for group in some]
-                try:
-                    returns = launcher.launch(overrides, initial_job_idx=start)
-                except Exception as error:
-                    # One dead job makes a launcher give up on reporting. The store still knows which runs finished.
-                    scheduler.wait()
-                    errors |= {job.place: f"The launcher failed: {_brief(error)}" for group in some for job in group}
-                    continue
-                for group, returned in zip(some, returns, strict=True):
-                    errors |= zip((job.place for job in group), _errors(returned, len(group)), strict=True)
+            # A share that fails is made up for by the runs that need it.
+            shares = list(_shares_to_prepare(jobs, data, scheduler))
+            shares = shares if len(shares) > 1 or len(groups) > 1 else []
+            list(self._submit(launcher, scheduler, shares, 0))
+            works = [
+                (group[0], partial(_run, [_on_cores(job.config, scheduler.cores) for job in group], tags, self.listener))
+                for group in groups
+            ]
+            errors: dict[int, str | None] = {}
+            for group, answer in zip(groups, self._submit(launcher, scheduler, works, len(shares)), strict=True):
+                own = [answer] * len(group) if isinstance(answer, str) else answer
+                errors |= zip((job.place for job in group), own, strict=True)
         return [errors[job.place] for job in jobs]
 
-    def _overrides(self, group: Sequence["Job"], cores: int | None, tags: dict[str, str]) -> list[str]:
-        configs = [_on_cores(job.config, cores) for job in group]
-        return [*self.plan.runs[group[0].place].overrides, *self._carrying(partial(_run, configs, tags, self.listener))]
+    def _submit(self, launcher: Launcher, scheduler: Scheduler, works: Sequence[Work], first: int) -> Iterator[Any]:
+        """What each job returned, or the words for its failure."""
+        for start in range(0, len(works), scheduler.submits):
+            overrides = list(map(self._overrides, works[start : start + scheduler.submits]))
+            try:
+                returns = launcher.launch(overrides, initial_job_idx=first + start)
+            except Exception as error:
+                # One dead job makes a launcher give up on reporting. The store still knows which runs finished.
+                scheduler.wait()
+                yield from [f"The launcher failed: {_brief(error)}"] * len(overrides)
+            else:
+                # Reading a failed job's `return_value` would print a line of Hydra's and raise.
+                yield from (
+                    job.return_value if job.status == JobStatus.COMPLETED else _brief(job._return_value)
+                    for job in returns
+                )
 
-    def _carrying(self, work: Callable[[], object]) -> list[str]:
-        """Overrides are all that a launcher gives to one job and not to the others."""
-        packed = base64.b64encode(zlib.compress(pickle.dumps(work))).decode()
+    def _overrides(self, work: Work) -> list[str]:
+        """They are all that a launcher gives to one job and not to the others, so one of them carries the work."""
+        job, function = work
+        packed = base64.b64encode(zlib.compress(pickle.dumps(function))).decode()
         # Hydra makes the job's folder before the task can change to the command's.
-        return [f"+hydra.work='{packed}'", as_override("hydra.sweep.dir", Path(self.config.hydra.sweep.dir).resolve())]
+        folder = as_override("hydra.sweep.dir", Path(self.config.hydra.sweep.dir).resolve())
+        return [*self.plan.runs[job.place].overrides, folder, f"+hydra.work='{packed}'"]
 
 
 @dataclass(frozen=True)
@@ -99,19 +119,24 @@ def _run(configs: Sequence[RunConfig], tags: dict[str, str], listener: Callable[
     return [outcome.message if isinstance(outcome, FailedRun) else None for outcome in summary.outcomes]
 
 
+def _shares_to_prepare(jobs: Sequence[Job], data: Data, scheduler: Scheduler) -> Iterator[Work]:
+    """Features that are kept on disk, such as an encoder's vectors, are made by all workers before the runs."""
+    views = {(job.dataset["hash"], view): job for job in jobs for view in job.config.views}
+    for (_, view), job in views.items():
+        missing = featurizer_of(view).count_missing(data.of_job(job)[0].texts)
+        shares = min(scheduler.slots, math.ceil(missing / scheduler.fewest_texts))
+        config = _on_cores(job.config, scheduler.cores)
+        yield from ((job, partial(_prepare, config, view, share, shares)) for share in range(shares))
+
+
+def _prepare(config: RunConfig, view: View, share: int, shares: int) -> None:
+    featurizer_of(view).prepare_share(Data().corpus(config).texts, share, shares, core_count(config.n_jobs))
+
+
 def _on_cores(config: RunConfig, cores: int | None) -> RunConfig:
     if config.n_jobs or not cores:
         return config
     return config.model_copy(update={"n_jobs": cores, "resolved": config.resolved | {"n_jobs": cores}})
-
-
-def _errors(returned: JobReturn, runs: int) -> list[str | None]:
-    # Reading a failed job's `return_value` would print a line of Hydra's and raise.
-    return (
-        list(returned.return_value)
-        if returned.status == JobStatus.COMPLETED
-        else [_brief(returned._return_value)] * runs
-    )
 
 
 def _brief(error: Exception) -> str:

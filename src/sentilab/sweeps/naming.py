@@ -31,16 +31,16 @@ class _Parts(NamedTuple):
 
 
 def varied_keys(runs: Sequence[Description]) -> dict[str, set[str]]:
-    """Each typed key that has several values, with these."""
+    """Each typed key that has several values, with these. The seed comes last."""
     values: dict[str, set[str]] = {key: set() for run in runs for key in run.typed if key != "model._target_"}
     for run in runs:
         for key in values.keys() & (params := run.config.params).keys():
             values[key].add(params[key])
-    return {key: found for key, found in values.items() if len(found) > 1}
+    return {key: values[key] for key in sorted(values, key="seed".__eq__) if len(values[key]) > 1}
 
 
 def run_names(runs: Sequence[Description], swept: Sequence[str] = ()) -> list[str]:
-    """Choices, options and the seed. Where the UI would cut the difference off, the options lead, then words shrink."""
+    """Choices, options and the seed. Where the UI would cut the difference off, they change places, then words shrink."""
     by_method: dict[str | None, list[Description]] = {}
     for run in runs:
         by_method.setdefault(run.method, []).append(run)
@@ -53,7 +53,8 @@ def run_names(runs: Sequence[Description], swept: Sequence[str] = ()) -> list[st
     usual = ["-".join([*each.choices, *each.options]) for each in parts]
     turned = ["-".join([*each.options, *each.choices]) for each in parts]
     is_cut = any(each.options and len(name) > _VISIBLE for each, name in zip(parts, usual, strict=True))
-    styles = [turned if is_cut else usual, *([_shrunk(name, letters) for name in turned] for letters in (6, 5, 4))]
+    model_first = ["-".join([*each.options, *reversed(each.choices)]) for each in parts]
+    styles = [turned if is_cut else usual, model_first, *([_shrunk(name, letters) for name in turned] for letters in (6, 5, 4))]
     # Two letters more than it takes to tell them apart, so that the difference can be read.
     distinct = (names for names in styles if len({name[: _VISIBLE - 2] for name in names}) == len(set(usual)))
     return ["-".join([name, *each.seed]) for name, each in zip(next(distinct, styles[0]), parts, strict=True)]

@@ -26,7 +26,7 @@ class Plan:
     id: str
     """The sweep's readable name, with a random ending."""
     varied: tuple[str, ...] = ()
-    """The params in which the runs differ, in the order in which they were typed."""
+    """The params in which the runs differ, as they were typed."""
     study: Study | None = None
 
 

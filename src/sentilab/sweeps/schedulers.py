@@ -8,15 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import psutil
 from omegaconf import DictConfig, OmegaConf
 
 from sentilab.errors import SentilabError
+from sentilab.sweeps.jobs import Job, in_batches, in_shares
 from sentilab.workers import core_count
-
-if TYPE_CHECKING:
-    from sentilab.sweeps.jobs import Job
 
 
 class Scheduler:
@@ -26,6 +25,8 @@ class Scheduler:
     """For each job."""
     slots = 1
     """How many jobs run at once."""
+    fewest_texts = 2000
+    """That are worth a job of their own to encode."""
     submits = 1000
     """How many jobs it is given at once. Slurm's default limit on an array is 1,001."""
 
@@ -33,17 +34,13 @@ class Scheduler:
         self.environment: dict[str, str] = {}
         """The variables that jobs would not inherit."""
 
-    def group(self, jobs: Sequence["Job"]) -> list[list["Job"]]:
+    def group(self, jobs: Sequence[Job]) -> list[list[Job]]:
         """The runs of each job."""
-        from sentilab.sweeps.jobs import in_batches
-
         return list(in_batches(jobs))
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """No job outlives this."""
-        import psutil
-
         self._earlier = set(psutil.Process().children())
         try:
             yield
@@ -59,8 +56,6 @@ class Scheduler:
         """For the jobs that go on after the launcher has given up on one."""
 
     def _workers(self) -> list[Any]:
-        import psutil
-
         workers = []
         for child in set(psutil.Process().children(recursive=True)) - self._earlier:
             with suppress(psutil.Error):
@@ -72,7 +67,7 @@ class Scheduler:
 class Basic(Scheduler):
     cores = None
 
-    def group(self, jobs: Sequence["Job"]) -> list[list["Job"]]:
+    def group(self, jobs: Sequence[Job]) -> list[list[Job]]:
         # It is chosen for Hydra's callbacks, which see one config a job.
         return [[job] for job in jobs]
 
@@ -80,9 +75,9 @@ class Basic(Scheduler):
 class Pool(Scheduler):
     """One with a known number of slots, which all get work."""
 
-    def group(self, jobs: Sequence["Job"]) -> list[list["Job"]]:
-        from sentilab.sweeps.jobs import in_shares
+    fewest_texts = 100
 
+    def group(self, jobs: Sequence[Job]) -> list[list[Job]]:
         return list(in_shares(jobs, self.slots))
 
 
@@ -100,8 +95,6 @@ class LocalSubmitit(Pool):
         self.slots = self.submits = max(1, core_count(None) // self.cores)
 
     def wait(self) -> None:
-        import psutil
-
         psutil.wait_procs(self._workers())
 
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
@@ -12,12 +12,13 @@ from omegaconf import open_dict, read_write
 
 from sentilab.errors import SentilabError
 from sentilab.sweeps.composing import Composer, worded_errors
-from sentilab.sweeps.launching import Launch
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.overrides import is_for_hydra, key_of, parse, tidy
 from sentilab.sweeps.planning import Plan, PlannedRun, plan_sweep, plan_trials
-from sentilab.sweeps.session import Summary, run_plan
 from sentilab.tracking.records import RunRecord
+
+if TYPE_CHECKING:
+    from sentilab.sweeps.session import Summary
 
 _BATCH_LAUNCHER = {"_target_": "hydra_plugins.sentilab_sweeps.BatchLauncher"}
 
@@ -40,14 +41,18 @@ class Sweep:
         brief: Callable[[], Listener] = Listener,
         background: bool = False,
         frame: Any = None,
-    ) -> Summary:
+    ) -> "Summary":
         """`brief` makes the listener of a part: a launcher's job, or a batch of another sweeper's trials."""
         hydra = self.config.hydra
         is_here = "_target_" not in hydra.launcher
         if frame is not None and not is_here:
             raise SentilabError("A launcher's jobs read the data themselves. Save the frame, and give the file's path.")
 
-        def execute(plan: Plan, listener: Listener, background: bool = False) -> Summary:
+        def execute(plan: Plan, listener: Listener, background: bool = False) -> "Summary":
+            # Only now, so that a mistake in the overrides is told without loading the libraries.
+            from sentilab.sweeps.launching import Launch
+            from sentilab.sweeps.session import run_plan
+
             launch = None if is_here else Launch(plan, self._context, self.config, brief, self._composer.folders)
             return run_plan(plan, listener, self._command, background=background, launch=launch, frame=frame)
 
@@ -62,7 +67,7 @@ class Sweep:
         callbacks.on_multirun_end(config=self.config, config_name=name)
         return summary
 
-    def _search(self, params: Sequence[str], execute: Callable[[Plan], Summary]) -> Plan:
+    def _search(self, params: Sequence[str], execute: Callable[[Plan], "Summary"]) -> Plan:
         """Let another sweeper, such as Optuna's, choose the runs. Returns those that finished, as one sweep."""
         from sentilab.metrics import METRICS
 
