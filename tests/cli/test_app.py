@@ -11,19 +11,22 @@ import requests
 import yaml
 from helpers import ROOT, answers, cli, free_port, start, stored_runs, wait_for, write_reviews
 
+from sentilab.cli.main import COMMANDS
+
 FILE = ("dataset=file", "dataset.path=reviews.csv")
 
 
 def test_help_lists_commands_groups_and_studies_without_loading_the_heavy_libraries(tmp_path):
     shown = cli(tmp_path, "--help").stdout
-    assert all(
-        word in shown for word in ("sentilab report", "sentilab predict", "tfidf_bigrams", "smoothing", "min_df")
-    )
+    assert all(f"sentilab {command} " in shown for command in COMMANDS)
+    assert all(word in shown for word in ("tfidf_bigrams", "smoothing", "min_df"))
     for arguments in (["--help"], ["modle=x"], ["predict", "--help"], ["report", "--help"]):
         script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); sys.argv[1:] = {arguments}\n"
         script += "from sentilab.cli.main import main; main()"
         loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
-        assert "sentilab.errors" in loaded and not {"sklearn", "mlflow", "pandas", "matplotlib"} & set(loaded)
+        # A sweep loads pandas first of all, for the process that writes to the store.
+        heavy = {"sklearn", "mlflow", "matplotlib", *(["pandas"] if "--help" in arguments else [])}
+        assert "sentilab.errors" in loaded and not heavy & set(loaded)
 
 
 def test_a_users_file_wins_and_flags_may_stand_anywhere(tmp_path):

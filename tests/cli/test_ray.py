@@ -16,10 +16,12 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
-from helpers import ROOT, cli, free_port, server, start, stored_runs, sweep, wait_for
+from helpers import ROOT, cli, free_port, reviews, server, start, stored_runs, sweep, wait_for
 
+from sentilab.encoders.encoder import Encoder
 from sentilab.errors import SentilabError
 from sentilab.tracking import records
 
@@ -30,6 +32,7 @@ pytestmark = [
         reason="needs root, iproute2 and Hydra's Ray launcher",
     ),
 ]
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FILE = ("dataset=file", "dataset.path=reviews.csv")
 WAITS = (*FILE, "model._target_=user_code.Moody", "model.mood=waits", "seed=0,1")
 
@@ -39,6 +42,7 @@ def run_isolated(test):
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
         environment = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")} | {
             "HOME": home,
+            "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),
             "ISOLATED": "1",
             "RAY_TMPDIR": home,
             "RAY_AUTH_MODE": "token",
@@ -121,3 +125,19 @@ def test_a_sweep_equals_a_plain_one_outlasts_a_worker_and_stops_with_its_command
         shown, error = command.communicate(timeout=240)
         assert command.returncode == 0 and "Leaderboard" in shown, error
         assert statuses(address, "survived") == ["FINISHED", "FINISHED", "KILLED"]
+
+
+@pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra `encoders`")
+def test_both_nodes_encode_a_share_of_the_texts_and_the_runs_encode_none(project, empty_database, request):
+    if "ISOLATED" not in os.environ:
+        Encoder.find(ENCODER).files()
+        run_isolated(request.node.nodeid)
+        return
+    with cluster(project / "nodes", empty_database) as (ray, address):
+        environment = {"MLFLOW_TRACKING_URI": address, "SENTILAB_VECTORS": str(project / "vectors")}
+        grid = ("vectorizer=embeddings", f"vectorizer.encoder={ENCODER}", "model=logreg", "seed=0,1")
+        assert "Leaderboard" in cli(project, *ray, *FILE, *grid, env=environment).stdout
+    # A job writes its few vectors as one file.
+    shares = [len(np.load(path)["keys"]) for path in project.glob("vectors/*/*")]
+    assert len(shares) == 2 and sum(shares) == reviews().text.nunique()
+    assert len(list(project.glob("multirun/*/*/[0-9]"))) == 4

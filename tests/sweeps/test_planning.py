@@ -139,7 +139,7 @@ def test_a_sweep_knows_what_it_varied_and_is_named_for_it():
         ("model=multinomial_nb,complement_nb vectorizer=count,tfidf model.alpha=0.1,1,10", "alpha=0.1-count-multin"),
         ("model=multinomial_nb model.alpha=1,10", "alpha=1-multinomial_nb"),
         ("model=logreg,linear_svm vectorizer=binary_bigrams,tfidf_bigrams model.C=0.01,1", "C=0.01-logreg-binary_b"),
-        ("model=multinomial_nb tokenizer.mark_negation=true,false model.alpha=1,2", "mark_nega=true-alph=1-"),
+        ("model=multinomial_nb tokenizer.mark_negation=true,false model.alpha=1,2", "mark=true-alpha=1-mult"),
         ("dataset=rt_s,mpqa model=logreg", "rt_s-logreg"),
         ("dataset=file dataset.path=books/train.csv,dvd/train.csv model=logreg", "books-logreg"),
         ("dataset=file dataset.path=a/x.csv,b/x.csv model=logreg", "logreg-path=a/x.csv"),

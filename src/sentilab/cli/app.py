@@ -6,13 +6,13 @@ import shlex
 from functools import partial
 
 from hydra import version
-from hydra.core.hydra_config import HydraConfig
 
 from sentilab import __version__
 from sentilab.cli.main import COMMANDS
 from sentilab.errors import SentilabError
 from sentilab.sweeps.composing import Composer, suggestion, worded_errors
 from sentilab.sweeps.overrides import STUDY, key_of, parse, tidy
+from sentilab.sweeps.sweep import Sweep
 from sentilab.tracking.location import redact
 
 _INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
@@ -29,17 +29,13 @@ def main(arguments: list[str]) -> None:
         flags.overrides = tidy(flags.overrides, sweeping)
         _show(Composer(**places), parser, flags)
         return
-
-    from sentilab.cli.terminal import Terminal
-    from sentilab.sweeps.sweep import Sweep
-
     sweep = Sweep(flags.overrides, shlex.join(["sentilab", *map(redact, arguments)]), sweeping=sweeping, **places)
-    # Lets a user's config say ${hydra:runtime.cwd}.
-    HydraConfig.instance().set_config(sweep.config)
+    from sentilab.cli.terminal import Terminal
+
     with Terminal() as terminal:
         summary = sweep.run(terminal, brief=partial(Terminal, brief=True), background=True)
-    terminal.conclude(summary, is_study=sweep.study is not None)
-    if sweep.study and summary.runs:
+    terminal.conclude(summary, is_study=sweep.is_study)
+    if sweep.is_study and summary.runs:
         from sentilab.cli.report import report_study
 
         report_study(summary)

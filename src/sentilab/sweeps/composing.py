@@ -18,6 +18,7 @@ from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
@@ -132,8 +133,9 @@ class Composer:
 
     def compose(self, overrides: Sequence[str]) -> RunConfig:
         """The edge: no DictConfig travels past here."""
-        config = copy.deepcopy(self._select(overrides).job)
-        with worded_errors():
+        selection = self._select(overrides)
+        config = copy.deepcopy(selection.job)
+        with worded_errors(), _as_hydras_config(selection.whole):
             ConfigLoaderImpl._apply_overrides_to_config([parse(o) for o in overrides if not self._is_group(o)], config)
             plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         plain.pop(STUDY, None)
@@ -183,6 +185,18 @@ def worded_errors() -> Iterator[None]:
         yield
     except _CONFIG_ERRORS as error:
         raise _config_error(error) from None
+
+
+@contextmanager
+def _as_hydras_config(config: Any) -> Iterator[None]:
+    """Lets a user's config say ${hydra:runtime.cwd}. A calling Hydra application's own answer stands."""
+    holder = HydraConfig.instance()
+    earlier = holder.cfg
+    holder.cfg = config if earlier is None else earlier
+    try:
+        yield
+    finally:
+        holder.cfg = earlier
 
 
 def _config_error(error: Exception) -> SentilabError:

@@ -48,7 +48,9 @@ class Data:
 
     def corpus(self, config: RunConfig) -> Corpus:
         name = config.choices["dataset"]
-        return self._corpora.get(_corpus_key(config), lambda: load_corpus(config.dataset, config.seed, name, self._frame))
+        return self._corpora.get(
+            _corpus_key(config), lambda: load_corpus(config.dataset, config.seed, name, self._frame)
+        )
 
     def of(self, config: RunConfig) -> tuple[Corpus, Splits]:
         corpus = self.corpus(config)

@@ -50,7 +50,6 @@ class Launch:
     def __call__(self, jobs: Sequence[Job], data: Data, tags: dict[str, str]) -> list[str | None]:
         """Returns each run's error, if it has one."""
         config = copy.deepcopy(self.config)
-        OmegaConf.set_readonly(config.hydra, False)
         scheduler = scheduler_of(config.hydra.launcher, self.plan.id)
         task = _Task(Path.cwd(), self.import_paths, scheduler.environment)
         launcher = Plugins.instance().instantiate_launcher(self.context, task, config)
@@ -61,7 +60,10 @@ class Launch:
             shares = shares if len(shares) > 1 or len(groups) > 1 else []
             list(self._submit(launcher, scheduler, shares, 0))
             works = [
-                (group[0], partial(_run, [_on_cores(job.config, scheduler.cores) for job in group], tags, self.listener))
+                (
+                    group[0],
+                    partial(_run, [_on_cores(job.config, scheduler.cores) for job in group], tags, self.listener),
+                )
                 for group in groups
             ]
             errors: dict[int, str | None] = {}
@@ -123,7 +125,7 @@ def _shares_to_prepare(jobs: Sequence[Job], data: Data, scheduler: Scheduler) ->
     """Features that are kept on disk, such as an encoder's vectors, are made by all workers before the runs."""
     views = {(job.dataset["hash"], view): job for job in jobs for view in job.config.views}
     for (_, view), job in views.items():
-        missing = featurizer_of(view).count_missing(data.of_job(job)[0].texts)
+        missing = getattr(featurizer_of(view), "count_missing", lambda texts: 0)(data.of_job(job)[0].texts)
         shares = min(scheduler.slots, math.ceil(missing / scheduler.fewest_texts))
         config = _on_cores(job.config, scheduler.cores)
         yield from ((job, partial(_prepare, config, view, share, shares)) for share in range(shares))

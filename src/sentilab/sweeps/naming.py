@@ -29,6 +29,15 @@ class _Parts(NamedTuple):
     options: list[str]
     seed: list[str]
 
+    def spellings(self) -> Iterator[str]:
+        """Each is harder to read than the last, and gets more of the differences into its start."""
+        yield "-".join([*self.choices, *self.options])
+        for key_letters, word_letters in ((None, None), (5, None), (2, None), (2, 4)):
+            options = [_short_key(option, key_letters) for option in self.options]
+            choices = ["_".join(word[:word_letters] for word in choice.split("_")) for choice in self.choices]
+            yield "-".join([*options, *choices])
+            yield "-".join([*options, *reversed(choices)])
+
 
 def varied_keys(runs: Sequence[Description]) -> dict[str, set[str]]:
     """Each typed key that has several values, with these. The seed comes last."""
@@ -40,7 +49,7 @@ def varied_keys(runs: Sequence[Description]) -> dict[str, set[str]]:
 
 
 def run_names(runs: Sequence[Description], swept: Sequence[str] = ()) -> list[str]:
-    """Choices, options and the seed. Where the UI would cut the difference off, they change places, then words shrink."""
+    """The plainest spelling in which the UI does not cut off what tells the runs apart. The seed comes last."""
     by_method: dict[str | None, list[Description]] = {}
     for run in runs:
         by_method.setdefault(run.method, []).append(run)
@@ -50,14 +59,13 @@ def run_names(runs: Sequence[Description], swept: Sequence[str] = ()) -> list[st
     for run in runs:
         shown = {key: set[str]() for key in swept or (_own_keys(run) if len(runs) == 1 else ())} | varied[run.method]
         parts.append(_parts(run, shown, datasets[run.method]))
-    usual = ["-".join([*each.choices, *each.options]) for each in parts]
-    turned = ["-".join([*each.options, *each.choices]) for each in parts]
-    is_cut = any(each.options and len(name) > _VISIBLE for each, name in zip(parts, usual, strict=True))
-    model_first = ["-".join([*each.options, *reversed(each.choices)]) for each in parts]
-    styles = [turned if is_cut else usual, model_first, *([_shrunk(name, letters) for name in turned] for letters in (6, 5, 4))]
-    # Two letters more than it takes to tell them apart, so that the difference can be read.
-    distinct = (names for names in styles if len({name[: _VISIBLE - 2] for name in names}) == len(set(usual)))
-    return ["-".join([name, *each.seed]) for name, each in zip(next(distinct, styles[0]), parts, strict=True)]
+    styles = list(zip(*(each.spellings() for each in parts), strict=True))
+    count = len(set(styles[0]))
+    if any(each.options and len(name) > _VISIBLE for each, name in zip(parts, styles[0], strict=True)):
+        del styles[0]
+    # Two letters to spare, so that the difference can be read.
+    legible = (names for names in styles if len({name[: _VISIBLE - 2] for name in names}) == count)
+    return ["-".join([name, *each.seed]) for name, each in zip(next(legible, styles[0]), parts, strict=True)]
 
 
 def sweep_id(runs: Sequence[Description], varied: Sequence[str], study: str | None) -> str:
@@ -82,7 +90,8 @@ def _parts(run: Description, shown: dict[str, set[str]], datasets: int) -> _Part
     groups = [group for group in GROUPS if group in keys or (group == "model" and not run.method)]
     named = [*([run.method] if run.method else []), *([run.dataset] if told_by_name else [])]
     return _Parts(
-        ["_".join(name.split()) for name in named] + [run.config.choices[group] for group in groups],
+        [re.sub(r"[\s,;&|<>()'\"`$!]+", "_", name).strip("_-") for name in named]
+        + [run.config.choices[group] for group in groups],
         [_option(key, run.typed[key], shown[key]) for key in keys if key not in (*GROUPS, "seed")],
         [f"seed={run.config.seed}"] if "seed" in keys else [],
     )
@@ -99,5 +108,6 @@ def _option(key: str, value: str, values: set[str]) -> str:
     return f"{key.rpartition('.')[2]}={value if len(value) <= 32 else value[:31] + '…'}"
 
 
-def _shrunk(name: str, letters: int) -> str:
-    return re.sub(r"[^\W\d_]+", lambda word: word[0][:letters], name)
+def _short_key(option: str, letters: int | None) -> str:
+    key, equals, value = option.partition("=")
+    return f"{key.partition('_')[0][:letters]}={value}" if letters and equals else option

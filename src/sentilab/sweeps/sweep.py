@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
-from omegaconf import open_dict, read_write
+from omegaconf import open_dict
 
 from sentilab.errors import SentilabError
 from sentilab.sweeps.composing import Composer, worded_errors
@@ -24,15 +24,25 @@ _BATCH_LAUNCHER = {"_target_": "hydra_plugins.sentilab_sweeps.BatchLauncher"}
 
 
 class Sweep:
-    """`command` is recorded with the runs, as the way to repeat them. `flags` go to the `Composer`."""
+    """Making one checks the overrides, without loading the libraries that the runs need.
 
-    def __init__(self, overrides: Sequence[str], command: str, *, sweeping: bool = True, **flags: Any) -> None:
+    `command` is recorded with the runs, as the way to repeat them. `folders` go to the `Composer`.
+    """
+
+    def __init__(self, overrides: Sequence[str], command: str, *, sweeping: bool = True, **folders: Any) -> None:
         overrides = tidy(list(overrides), sweeping)
-        self._composer = Composer(**flags, settings=list(filter(is_for_hydra, overrides)))
+        self._composer = Composer(**folders, settings=list(filter(is_for_hydra, overrides)))
         self._overrides = [override for override in overrides if not is_for_hydra(override)]
         self._command = command
-        self._context, self.config = self._composer.context(self._overrides)
-        self.study = self._composer.study(self._overrides)
+        self._context, self._config = self._composer.context(self._overrides)
+        sweeper = self._config.hydra.sweeper
+        with worded_errors():
+            self._params = [f"{key}={value}" for key, value in (sweeper.get("params") or {}).items()]
+        self._plan = None if "_target_" in sweeper else plan_sweep(self._composer, [*self._params, *self._overrides])
+
+    @property
+    def is_study(self) -> bool:
+        return self._plan is not None and self._plan.study is not None
 
     def run(
         self,
@@ -43,37 +53,33 @@ class Sweep:
         frame: Any = None,
     ) -> "Summary":
         """`brief` makes the listener of a part: a launcher's job, or a batch of another sweeper's trials."""
-        hydra = self.config.hydra
-        is_here = "_target_" not in hydra.launcher
+        from sentilab.sweeps.launching import Launch
+        from sentilab.sweeps.session import run_plan
+
+        is_here = "_target_" not in self._config.hydra.launcher
         if frame is not None and not is_here:
             raise SentilabError("A launcher's jobs read the data themselves. Save the frame, and give the file's path.")
 
-        def execute(plan: Plan, listener: Listener, background: bool = False) -> "Summary":
-            # Only now, so that a mistake in the overrides is told without loading the libraries.
-            from sentilab.sweeps.launching import Launch
-            from sentilab.sweeps.session import run_plan
-
-            launch = None if is_here else Launch(plan, self._context, self.config, brief, self._composer.folders)
+        def execute(plan: Plan, listener: Listener, background: bool) -> "Summary":
+            launch = None if is_here else Launch(plan, self._context, self._config, brief, self._composer.folders)
             return run_plan(plan, listener, self._command, background=background, launch=launch, frame=frame)
 
         callbacks, name = self._context.callbacks, self._composer.config_name
-        callbacks.on_multirun_start(config=self.config, config_name=name)
-        params = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-        if "_target_" in hydra.sweeper:
-            trials = self._search(params, lambda plan: execute(plan, brief()))
-            summary = execute(trials, Listener())
+        callbacks.on_multirun_start(config=self._config, config_name=name)
+        if self._plan is None:
+            summary = execute(self._search(lambda plan: execute(plan, brief(), False)), Listener(), False)
         else:
-            summary = execute(plan_sweep(self._composer, [*params, *self._overrides]), listener, background)
-        callbacks.on_multirun_end(config=self.config, config_name=name)
+            summary = execute(self._plan, listener, background)
+        callbacks.on_multirun_end(config=self._config, config_name=name)
         return summary
 
-    def _search(self, params: Sequence[str], execute: Callable[[Plan], "Summary"]) -> Plan:
+    def _search(self, execute: Callable[[Plan], "Summary"]) -> Plan:
         """Let another sweeper, such as Optuna's, choose the runs. Returns those that finished, as one sweep."""
         from sentilab.metrics import METRICS
 
-        if self.study:
+        if self._composer.study(self._overrides):
             raise SentilabError("A study brings its own grids. Leave out either experiment or hydra/sweeper.")
-        swept = [key_of(each) for each in (*params, *self._overrides) if parse(each).is_sweep_override()]
+        swept = [key_of(each) for each in (*self._params, *self._overrides) if parse(each).is_sweep_override()]
         # Optuna's sweeper hands a fixed value on without its quotes, so it gets only what it is to choose.
         fixed = [each for each in self._overrides if key_of(each) not in swept]
         batches: list[Plan] = []
@@ -88,8 +94,8 @@ class Sweep:
             batches.append(replace(plan, runs=tuple(map(_as_done, finished))))
             return [_returned(trial, outcomes.get(place)) for place, trial in enumerate(trials)]
 
-        config = copy.deepcopy(self.config)
-        with read_write(config.hydra), open_dict(config.hydra):
+        config = copy.deepcopy(self._config)
+        with open_dict(config.hydra):
             config.hydra.launcher = _BATCH_LAUNCHER
             is_told = "hydra.sweeper.direction" in map(key_of, self._composer.settings)
             if "direction" in config.hydra.sweeper and not is_told:
