@@ -50,17 +50,19 @@ def score_text(run: RunRecord) -> str:
 
 def show_run(console: Console, run: RunRecord, store: Store) -> None:
     dataset = store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))
-    shown, is_exclusive = run.tags[records.CONFUSION_PART], f"{_parts(run)[0]}_majority_accuracy" in run.metrics
+    shown = run.tags[records.CONFUSION_PART]
     labels = dict(zip(dataset["labels"], map(one_line, distinctly_shortened(list(dataset["labels"]), 30)), strict=True))
     sections = [_scores(run)]
-    if is_exclusive:
+    if run.has_one_label:
         sections.append(_confusions(_cells(store, run, names.CONFUSION), labels, shown))
-    if len(labels) > _MOST_ROWS or not is_exclusive:
+    if len(labels) > _MOST_ROWS or not run.has_one_label:
         sections.append(_classes(_rows(store, run, names.CLASSES, shown), labels, shown))
     if run.params.get("dataset.slice", "null") != "null":
         sections.append(_slices(_rows(store, run, names.SLICES, shown), run.metric, shown))
     for title, body in [*sections, _top_tokens(_cells(store, run, names.TOP_TOKENS), labels)]:
         show(console, title, body)
+    if 0 < run.metrics.get("encoder_share", 0) < 1:
+        console.print(f"The encoder gives {run.metrics['encoder_share']:.0%} of the scores; these words, the rest.")
 
 
 def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> list[RunRecord]:

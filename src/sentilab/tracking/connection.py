@@ -13,9 +13,7 @@ from urllib.parse import unquote, urlparse
 
 from sentilab.errors import SentilabError
 from sentilab.tracking import database
-from sentilab.tracking.database import artifact_home as artifact_home
 from sentilab.tracking.location import QUIET_MLFLOW, Location, redact
-from sentilab.tracking.location import local_path as local_path
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -103,7 +103,3 @@ def _identity(run: RunRecord) -> object:
     # The hash tells an edited file from its earlier self, and knows one file under two spellings of its path.
     kept = (item for item in _settings(run).items() if not (is_data_path(item[0]) or item[0] == TOKENIZER_CONTENT))
     return run.tags[DATASET], run.tags.get(SOURCE_HASH, run.tags[DATA_HASH]), frozenset(kept)
-
-
-Entry = Candidate
-boards = leaderboards

@@ -127,6 +127,11 @@ class RunRecord:
         return self.tags.get(IN_SWEEP + sweep, "").strip("-").split()
 
     @property
+    def has_one_label(self) -> bool:
+        """For each text. Only then is there a majority class."""
+        return any(key.endswith("_majority_accuracy") for key in self.metrics)
+
+    @property
     def is_outside(self) -> bool:
         return OUTSIDE in self.tags
 

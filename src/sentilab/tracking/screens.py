@@ -19,54 +19,73 @@ ERRORS_FILE = "errors.json"
 _MARK = "[//]: # (sentilab rewrites what stands below this line)"
 _BETWEEN = "\n\n---\n\n"
 _MOST_CHARACTERS, _MOST_ROWS, _MOST_LEADERBOARDS = 19_000, 10, 8
+_BEST = "-best"
+# Left to itself the UI gives each figure a third of the width, under a list of every param.
+_SECTION = {"uuid": "figures", "name": "figures", "display": True, "columns": 1, "cardHeight": 720}
+_CARD = {"type": "IMAGE", "metricSectionId": "figures", "step": 0, "showRunParams": False, "runsCountToCompare": 10}
 
 
-def view(key: str, runs: Sequence[RunRecord], condition: str, varied: Sequence[str], now: int) -> str:
-    """A saved view of the runs table, with the options that differ among these runs, and their scores."""
+def views(key: str, runs: Sequence[RunRecord], condition: str, varied: Sequence[str], now: int) -> dict[str, str]:
+    """The experiment's tags for a saved view of these runs, and for one of the first three with their figures."""
     run, order = runs[0], records.PLACE + key if records.PLACE + key in runs[0].tags else None
     values = {option: {each.params.get(option, "") for each in runs} for option in varied}
     scores = [f"{part}_{run.metric}" for part in PARTS if f"{part}_{run.metric}" in run.metrics]
     widths = {f"metrics.`{score}`": _width([score]) for score in scores}
     widths |= {f"params.`{option}`": _width([option, *own]) for option, own in values.items() if len(own) > 1}
+    # Whole names, at the cost of the column of dates.
+    fixed = {"attributes.`Run Name`": 30 + _width([each.name for each in runs]), "runDateAndNestInfo": 40}
+    figures = [f"figures/{name}" for name in ("confusion_matrix" if run.has_one_label else "classes", "top_tokens")]
+    # A card with several keys is a table with a column for each run.
+    cards = [_CARD | {"uuid": "+".join(keys), "imageKeys": keys} for keys in (figures, figures[:1], figures[1:])]
     state = {
         "searchFilter": condition,
-        "selectedColumns": list(widths),
-        "columnOrder": list(widths),
-        "columnWidths": widths,
         "orderByKey": f"tags.`{order}`" if order else f"metrics.`{run.select}_{run.metric}`",
         "orderByAsc": bool(order) or METRICS[run.metric].direction < 0,
+        "selectedColumns": list(widths),
+        "columnOrder": [*fixed, *widths],
+        "columnWidths": fixed | widths,
+        "compareRunSections": [_SECTION],
+        "compareRunCharts": cards,
     }
-    return json.dumps({"name": key, "createdAt": now, "state": json.dumps(state)})
+    first = ", ".join(f"'{each.id}'" for each in runs[:3])
+    # Charts show runs in the reverse of the table's order.
+    best = {"searchFilter": f"attributes.run_id IN ({first})", "orderByAsc": not state["orderByAsc"]}
+    return {
+        VIEW + key: json.dumps({"name": key, "createdAt": now, "state": json.dumps(state)}),
+        # With no name, it stays out of the menu of views.
+        VIEW + key + _BEST: json.dumps(state | best | {"runListHidden": True}),
+    }
 
 
-def view_page(experiment_id: str, view_key: str | None) -> str:
+def page(experiment_id: str, below: str = "", view: str | None = None) -> str:
     """Left to itself the UI may open on its pages for language models."""
-    return f"#/experiments/{experiment_id}/runs?workflowType=machine_learning" + (
-        f"&viewStateShareKey={view_key}" if view_key else ""
-    )
+    shared = f"&viewStateShareKey={view}" if view else ""
+    return f"#/experiments/{experiment_id}/runs{below}?workflowType=machine_learning{shared}"
 
 
 def summary(sweep: str, shown: Sequence[tuple[str, Sequence[Candidate]]], report: str | None) -> str:
     """A sweep's leaderboards in Markdown, each with the key of its view. The UI shows the first line unasked."""
     sections = []
-    for view_key, leaderboard in shown[:_MOST_LEADERBOARDS]:
-        first = leaderboard[0].runs[0]
-        places = ranks(leaderboard, first.metric, first.select)
-        keys = [key for part in PARTS if leaderboard[0].has(key := f"{part}_{first.metric}")]
+    for view, leaderboard in shown[:_MOST_LEADERBOARDS]:
+        first, seeds = leaderboard[0].runs[0], len(leaderboard[0].runs)
+        home, places = first.experiment_id, ranks(leaderboard, first.metric, first.select)
         title = sweep if len(shown) == 1 else f"{sweep} on {first.tags[records.DATASET]}"
-        page = f"#/experiments/{first.experiment_id}/runs"
-        line = f"[Report]({page}/{report}/artifacts/report.html) · " if report else ""
-        line += f"[{_plain(title)}]({view_page(first.experiment_id, view_key)})"
-        if places[0]:
-            ties = f", tied with {places.count('1=') - 1} more" if places[0] == "1=" else ""
-            line += f" · winner: **{_plain(leaderboard[0].name)}**{ties}"
-        seeds = f" (mean of {len(leaderboard[0].runs)} seeds)" * (len(leaderboard[0].runs) > 1)
-        rows = [["rank", "run", *(key + seeds for key in keys)], ["---"] * (2 + len(keys))]
-        for place, candidate in zip(places[:_MOST_ROWS], leaderboard, strict=False):
-            link = f"[{_plain(candidate.name)}]({page}/{candidate.runs[0].id})"
-            rows.append([place, link, *map(candidate.figure, keys)])
-        more = f"\n\nand {len(leaderboard) - _MOST_ROWS} more" * (len(leaderboard) > _MOST_ROWS)
-        sections.append(f"{line}\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows) + more)
+        head = [f"[Report]({page(home, f'/{report}/artifacts/report.html')})"] if report else []
+        head += [f"[{_plain(title)}]({page(home, view=view)})"]
+        head += [f"[figures]({page(home, view=view + _BEST)}&compareRunsMode=CHART)"]
+        if places[0] and len(leaderboard) > 1:
+            ties = f", tied with {places.count('1=') - 1} more" * (places[0] == "1=")
+            head += [
+                f"winner: **{_plain(leaderboard[0].name)}**{ties}" + f", as the mean of {seeds} seeds" * (seeds > 1)
+            ]
+        keys = [key for part in PARTS if leaderboard[0].has(key := f"{part}_{first.metric}")]
+        rows = [["rank", "run", *keys]]
+        for place, each in zip(places[:_MOST_ROWS], leaderboard, strict=False):
+            rows.append([place, f"[{_plain(each.name)}]({page(home, f'/{each.runs[0].id}')})", *map(each.figure, keys)])
+        # The UI's tables have no space between their cells.
+        header, *lines = (f"| {'&emsp;| '.join(row)} |" for row in rows)
+        more = ["", f"and {len(leaderboard) - _MOST_ROWS} more"] * (len(leaderboard) > _MOST_ROWS)
+        sections.append("\n".join([" · ".join(head), "", header, "|:--" * len(rows[0]) + "|", *lines, *more]))
     return "\n\n".join(sections)
 
 
@@ -106,7 +125,7 @@ def link_or_copy(source: str | Path, destination: str | Path) -> None:
 
 
 def _width(texts: Sequence[str]) -> int:
-    return 36 + 7 * min(max(map(len, texts)), 30)
+    return 30 + 7 * min(max(map(len, texts)), 34)
 
 
 def _plain(text: str) -> str:

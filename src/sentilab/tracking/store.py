@@ -97,8 +97,7 @@ class Store:
         """All of sentilab's runs in it, whatever their status and user, the newest first."""
         return [run for run in self.search(Query([experiment.id])) if records.FINGERPRINT in run.tags]
 
-    def search(self, query: Query | list[str]) -> list[RunRecord]:
-        query = Query(query) if isinstance(query, list) else query
+    def search(self, query: Query) -> list[RunRecord]:
         with store_errors(self.location):
             if self._database is not None:
                 return database.runs(self._database, query)

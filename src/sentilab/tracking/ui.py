@@ -33,7 +33,7 @@ def serve_ui(store: Store, experiment: str | None, port: int | None, say: Callab
     # MLflow's server would migrate an older store, which connecting refuses first.
     store.client  # noqa: B018
     home = store.experiment(experiment)
-    page = screens.view_page(home.id, _last_view(store, home))
+    page = screens.page(home.id, view=_last_view(store, home))
     if location.is_http:
         say(f"This store is a server with its own UI: {re.sub('//[^/]*@', '//', location.uri).rstrip('/')}/{page}")
         return
@@ -72,8 +72,8 @@ def _last_view(store: Store, experiment: Experiment) -> str | None:
         # The options that come with a choice would only repeat it.
         options = [key for key in last.params if key.partition(".")[0] not in groups and key != "metric"]
         key = f"like-{last.id[:8]}"
-        view = screens.view(key, runs, alike.filter, [*groups, *options], last.used)
-        store.client.set_experiment_tag(experiment.id, screens.VIEW + key, view)
+        views = screens.views(key, runs, alike.filter, [*groups, *options], last.used)
+        store.client.set_experiment_tag(experiment.id, screens.VIEW + key, views[screens.VIEW + key])
         return key
     return None
 

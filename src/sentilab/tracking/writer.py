@@ -182,17 +182,15 @@ class Writer(Store):
         if len(sweep.runs) > 1:
             self._present(sweep)
 
-    def log_report(self, folder: Path, sweep: SweepRecord | None = None) -> None:
+    def log_report(self, folder: Path, sweep: SweepRecord) -> None:
         """Keep a sweep's report as a run. It takes the place only of the same user's report on the same runs."""
-        sweep = sweep or SweepRecord("", (), [])
         with store_errors(self.location):
             tags = {records.REPORT: hashlib.sha256(str(sorted(run.id for run in sweep.runs)).encode()).hexdigest()[:16]}
             earlier = list(filter(self.is_own, self.search(Query([self.current.id], tags=tags))))
             run_id = earlier[0].id if earlier else self._create("report", tags)
             self.client.log_artifacts(run_id, str(folder))
             self._end(run_id, "FINISHED")
-            if sweep.runs:
-                self._present(sweep, run_id)
+            self._present(sweep, run_id)
 
     def _present(self, sweep: SweepRecord, report: str | None = None) -> None:
         """A view for each of the sweep's leaderboards, and their summary in the experiment's description."""
@@ -207,8 +205,8 @@ class Writer(Store):
                 runs = [replace(run, tags={**run.tags, member: f"{place:06}"}) for place, run in enumerate(runs, 1)]
                 for run in () if report else runs:
                     self._log(run.id, tags={member: run.tags[member]})
-            view = screens.view(key, runs, f"tags.`{member}` LIKE '%'", sweep.varied, _now())
-            self._tag_experiment(screens.VIEW + key, view)
+            for tag in screens.views(key, runs, f"tags.`{member}` LIKE '%'", sweep.varied, _now()).items():
+                self._tag_experiment(*tag)
         present = self.experiment_of(last).tags.get(screens.DESCRIPTION, "")
         summary = screens.summary(sweep.name, list(zip(keys, found, strict=True)), report)
         self._tag_experiment(screens.DESCRIPTION, screens.description(present, sweep.name, summary))
