@@ -67,11 +67,7 @@ tracking:
   log_texts: null
 
 hydra:
-  # One run is a sweep of one, so it is checked, resumed and reported in the same way.
-  mode: MULTIRUN
   output_subdir: null
-  run:
-    dir: .
   job:
     name: sentilab
     chdir: false

@@ -8,9 +8,11 @@ import pytest
 from helpers import plan, reviews
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from sentilab import workers
@@ -51,21 +53,51 @@ def test_scores_match_a_stock_script_on_real_reviews(vectorizer):
 def scramble(corpus, rows):
     texts, labels = corpus.texts.to_pylist(), corpus.labels.copy()
     for row in rows:
-        texts[row], labels[row] = f"aaa great awful unseen {row % 2} zzz", 1 - labels[row]
+        texts[row] = f"aaa great awful unseen {row % 2} zzz"
+        labels[row] = (labels[row] + 1) % len(corpus.classes) if corpus.target.exclusive else ~labels[row]
     return replace(corpus, texts=pa.chunked_array([texts], pa.large_string()), labels=labels)
 
 
-@pytest.mark.parametrize(
-    "overrides",
-    [
-        ["model=stack"],
-        ["model=nbsvm", "model.calibrate=true"],
-        ["model=logreg", "vectorizer=tfidf_bigrams", "vectorizer.max_features=30"],
-    ],
-)
-def test_test_rows_leave_no_trace_in_what_is_fitted(overrides, tmp_path):
-    (before,) = evaluate(reviews(), *overrides)
-    (after,) = evaluate(reviews(), *overrides, change=lambda corpus, splits: scramble(corpus, splits.test))
+def uneven():
+    """Unequal classes make `nb_logreg` use inner splits too."""
+    frame = reviews(200)
+    return frame.drop(frame.index[:130:2]).reset_index(drop=True)
+
+
+def stars():
+    return reviews(150, THREE).replace({"label": {"negative": "1", "neutral": "3", "positive": "5"}})
+
+
+def tagged():
+    frame = reviews(150, THREE)
+    return frame.assign(
+        label=[[label, *["film"] * ("film" in text)] for text, label in zip(frame.text, frame.label, strict=True)]
+    )
+
+
+def dated():
+    return reviews(150).assign(day=np.arange(150))
+
+
+LEAK_CASES = [
+    (reviews, []),
+    (uneven, []),
+    (uneven, ["model=nb_logreg"]),
+    (reviews, ["model=stack"]),
+    (reviews, ["model=strong"]),
+    (reviews, ["model=nbsvm", "model.calibrate=true"]),
+    (reviews, ["model=logreg", "vectorizer=tfidf_bigrams", "vectorizer.max_features=30"]),
+    (stars, ["metric=qwk"]),
+    (tagged, []),
+    (tagged, ["model=linear_svm"]),
+    (dated, ["dataset.time=day", "cv=time"]),
+]
+
+
+@pytest.mark.parametrize(("data", "overrides"), LEAK_CASES)
+def test_test_rows_leave_no_trace_in_what_is_fitted(data, overrides, tmp_path):
+    (before,) = evaluate(data(), *overrides, "cv.folds=2")
+    (after,) = evaluate(data(), *overrides, "cv.folds=2", change=lambda corpus, splits: scramble(corpus, splits.test))
     assert after.metrics["test_accuracy"] != before.metrics["test_accuracy"]
     assert (after.folds, after.top_tokens, after.vocabulary) == (before.folds, before.top_tokens, before.vocabulary)
     for name, result in (("before", before), ("after", after)):
@@ -74,12 +106,92 @@ def test_test_rows_leave_no_trace_in_what_is_fitted(overrides, tmp_path):
     np.testing.assert_equal(*(dict(np.load(tmp_path / name / "arrays.npz")) for name in ("before", "after")))
 
 
-@pytest.mark.parametrize("overrides", [["model=stack"], ["vectorizer=tfidf_bigrams", "model=logreg"], []])
-def test_held_rows_do_not_move_the_scores_of_their_folds_other_rows(overrides):
-    (before,) = evaluate(reviews(), *overrides)
-    (after,) = evaluate(reviews(), *overrides, change=lambda corpus, splits: scramble(corpus, splits.folds[0].held[5:]))
-    assert after.predictions[:5] == before.predictions[:5]
-    assert after.predictions[5:10] != before.predictions[5:10]
+@pytest.mark.parametrize(("data", "overrides"), [*LEAK_CASES, (reviews, ["model=vader"])])
+def test_held_rows_do_not_move_the_scores_of_their_folds_other_rows(data, overrides):
+    def first_scores(rows):
+        (result,) = evaluate(
+            data(), *overrides, "cv.folds=2", change=lambda corpus, splits: scramble(corpus, rows(splits.folds[0]))
+        )
+        return result.predictions[:5].drop_columns("label")
+
+    before = first_scores(lambda fold: [])
+    assert first_scores(lambda fold: fold.held[5:]) == before
+    # The control: the same edit of rows that are fitted does move them.
+    assert first_scores(lambda fold: fold.fit[:5]) != before
+
+
+@pytest.mark.parametrize("model", ["blend", "stack", "strong"])
+def test_the_default_and_the_recipes_keep_nothing_that_one_text_alone_holds(model, tmp_path):
+    frame = reviews()
+    frame.loc[[0, 2], "text"] = "qzjx wvvk 4111 1111 2222 3333"
+    (result,) = evaluate(frame, f"model={model}", "cv=none", "cv.refit=all")
+    assert not result.reveals_texts
+    for view in result.classifier.views.values():
+        assert not [name for name in view.vocabulary.names() if any(part in name for part in ("qzj", "vvk", "111"))]
+    assert evaluate(frame, "vectorizer=binary_bigrams", "cv=none")[0].reveals_texts
+
+
+@pytest.mark.parametrize(
+    "overrides", [[], ["model=multinomial_nb"], ["model._target_=sklearn.linear_model.SGDClassifier"]]
+)
+def test_classes_too_small_for_the_folds_are_trained_on(overrides):
+    frame = reviews()
+    frame.loc[:2, ["text", "label"]] = [["zebra stripes", "zoo"], ["zebra herd", "zoo"], ["lone oddity", "alone"]]
+    (result,) = evaluate(frame, *overrides, "cv.test_size=0", "vectorizer=count")
+    assert result.metrics["cv_accuracy"] > 0.6
+    assert result.classifier.classes == ("alone", "negative", "positive", "zoo")
+    scores = result.classifier.predict_with_scores(["zebra zebra", "superb"])[1]
+    assert scores[0, 3] > scores[1, 3]
+
+
+def test_a_member_on_a_later_view_names_its_own_tokens():
+    members = "++model.members={late:[{_target_:sentilab.models.nbsvm.RatioSum}]}"
+    views = "++views={early:{vectorizer:{ngram_range:[2,2]}},late:{vectorizer:{ngram_range:[1,1]}}}"
+    (result,) = evaluate(reviews(400), "model._target_=sentilab.models.stack.Stack", members, views, "top_tokens=3")
+    positive = {row["token"] for row in result.top_tokens if row["label"] == "positive"}
+    assert len(positive) == 3 and positive <= {
+        "great",
+        "superb",
+        "lovely",
+        "sturdy",
+        "wonderful",
+        "café",
+        "delight",
+        "best",
+    }
+
+
+@pytest.mark.parametrize("model", ["blend", "strong", "multinomial_nb", "linear_svm"])
+def test_several_labels_are_learned_and_scored_as_scikit_learn_does(model):
+    (result,) = evaluate(tagged(), f"model={model}", "cv=none")
+    binarizer = MultiLabelBinarizer(classes=result.classifier.classes)
+    truth, predicted = (binarizer.fit_transform(result.predictions[key].to_pylist()) for key in ("label", "predicted"))
+    assert result.metrics["test_f1_micro"] == pytest.approx(f1_score(truth, predicted, average="micro"))
+    assert [row["f1"] for row in result.classes] == pytest.approx(f1_score(truth, predicted, average=None))
+    assert result.metrics["test_f1_micro"] > 0.65 and result.confusion is None
+    assert next(row["token"] for row in result.top_tokens if row["label"] == "film").startswith("film")
+
+
+def test_a_pipeline_on_raw_texts_gets_the_same_folds():
+    pipeline = "[[words,{_target_:sklearn.feature_extraction.text.CountVectorizer,token_pattern:'\\S+'}],[nb,{_target_:sklearn.naive_bayes.MultinomialNB}]]"  # noqa: E501
+    (raw,) = evaluate(
+        reviews(), "model._target_=sklearn.pipeline.Pipeline", "model.input=text", f"model.steps={pipeline}"
+    )
+    (own,) = evaluate(reviews(), "tokenizer=whitespace", "vectorizer=count", "model=multinomial_nb")
+    assert raw.predictions["predicted"] == own.predictions["predicted"]
+    assert raw.metrics["cv_log_loss"] == pytest.approx(own.metrics["cv_log_loss"])
+
+
+def test_vader_learns_only_thresholds_whatever_the_classes_are_called():
+    (result,) = evaluate(reviews(300).replace({"label": {"positive": "a", "negative": "b"}}), "model=vader")
+    assert result.classifier.predict(["I love it", "I hate it"]) == ["a", "b"]
+    assert result.metrics["n_features"] == 1
+
+
+def test_spare_cores_change_no_result(monkeypatch):
+    monkeypatch.setattr(runner, "_SMALL_WORK", 0)
+    alone, spread = (evaluate(reviews(), "model=strong", "cv=none", f"n_jobs={cores}")[0] for cores in (1, 2))
+    assert alone.predictions == spread.predictions
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
@@ -91,7 +203,7 @@ def test_workers_change_no_result(platform, monkeypatch):
     assert [(r.predictions, r.top_tokens) for r in shared] == [(r.predictions, r.top_tokens) for r in alone]
 
 
-@pytest.mark.parametrize("models", [MODELS, "stack"])
+@pytest.mark.parametrize("models", [MODELS + ",blend", "stack", "strong"])
 def test_top_tokens_find_each_classs_words(models):
     cues = {
         "negative": "awful boring dull weak broken not flimsy worse",

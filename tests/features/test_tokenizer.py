@@ -19,6 +19,7 @@ def tokens(text, splitter="word", **options):
     [
         ("I don’t like it, it's a 3/10!", "i don't like it , it's a 3/10 !"),
         ("यह किताब शानदार है", "यह किताब शानदार है"),
+        ("İyi iyi", "iyi iyi"),
         ("cafe\u0301 CAFÉ", "café café"),
         ("ok👍🏽👨‍👩‍👧🇫🇷", "ok 👍🏽 👨‍👩‍👧 🇫🇷"),
         ("这家很好wifi", "这 家 很 好 wifi"),

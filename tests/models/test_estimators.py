@@ -1,20 +1,23 @@
 import numpy as np
 import pytest
 from helpers import reviews
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import naive_bayes as stock
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from sentilab.features.fold import Fold
 from sentilab.models.blend import Blend
+from sentilab.models.combination import fit_combination
 from sentilab.models.linear import LinearSVM, LogReg
 from sentilab.models.naive_bayes import BernoulliNB, ComplementNB, Majority, MultinomialNB, PresenceNB
 from sentilab.models.nbsvm import NBSVM, NBLogReg, RatioSum
 from sentilab.models.stack import Stack
 from sentilab.models.term_weighted import TermWeightedSVM
+from sentilab.targets import SingleLabel
 
 NAIVE_BAYES = [MultinomialNB, BernoulliNB, ComplementNB, PresenceNB]
 CLASSES = [("negative", "positive"), ("negative", "neutral", "positive")]
@@ -132,3 +135,29 @@ def test_a_stack_does_not_trust_a_member_that_only_memorises():
     stack = Stack({"main": [LinearSVM(C=100), RatioSum()]})
     assert stack.fit(X, y).predict_proba(X).max(axis=1).mean() > 0.8
     assert stack.fit(X, shuffled).predict_proba(X).max(axis=1).mean() < 0.65
+
+
+@pytest.mark.parametrize("classes", CLASSES)
+def test_the_sparse_ratios_equal_the_plain_formula(classes):
+    X, y = counts(classes, rows=31)
+    flags = (X.toarray() > 0).astype(float)
+    p, q = 0.5 + flags[y == classes[-1]].sum(axis=0), 0.5 + flags[y != classes[-1]].sum(axis=0)
+    expected = flags @ np.log((p / p.sum()) / (q / q.sum())) / np.sqrt(flags.sum(axis=1))
+    scores = RatioSum(alpha=0.5).fit(X, y).decision_function(X).reshape(len(y), -1)
+    np.testing.assert_allclose(scores[:, -1], expected, atol=1e-5)
+
+
+def test_term_weights_are_idf_times_the_divergence():
+    X, y = counts(CLASSES[1], rows=31)
+    texts = np.array([(X.toarray()[y == label] > 0).sum(axis=0) for label in CLASSES[1]]).T
+    prior = texts.sum(axis=0) / texts.sum()
+    expected = TfidfTransformer().fit(X).idf_ * stats.entropy(texts + 2 * prior, prior[None], axis=1)
+    np.testing.assert_allclose(TermWeightedSVM().fit(X, y).model_.norm_weights[:, 0], expected)
+
+
+def test_calibration_finds_a_planted_factor():
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(5000, 3))
+    truth = (scores * 2.5 + random.gumbel(size=scores.shape)).argmax(axis=1)
+    fold = Fold({}, truth, truth, SingleLabel(("a", "b", "c")), None)
+    assert fit_combination(scores[None], truth, fold, 0, biased=False).weights == pytest.approx(2.5, rel=0.05)

@@ -14,7 +14,6 @@ ERROR = "error.txt"
 MODEL = "model"
 CLASSIFIER = "classifier"
 
-PART_NAMES = {"test": "test part", "dev": "dev part", "cv": "out-of-fold predictions"}
 RANKING_NAMES = {"weight": "weight", "p_class_given_word": "P(class | word)", "p_word_given_class": "P(word | class)"}
 
 

@@ -20,8 +20,6 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.config.views import View, views_of
 from sentilab.errors import SentilabError
 
-__all__ = ["as_typed", "explain"]
-
 GROUPS = ("dataset", "tokenizer", "vectorizer", "model", "cv")
 _WHOLE = re.compile(r"^(\d+)\.0$")
 Ranking = Literal["weight", "p_class_given_word", "p_word_given_class"]

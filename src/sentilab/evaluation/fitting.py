@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sentilab.arrays import Floats, Integers
 from sentilab.config.run import RunConfig
 from sentilab.errors import SentilabError
+from sentilab.evaluation.share import encoder_share
 from sentilab.evaluation.tokens import TopToken, top_tokens, vocabulary_table
 from sentilab.features.base import FittedView, Inputs, Prepared
 from sentilab.features.fold import Fold, InnerSplitter
@@ -44,6 +45,7 @@ class Task:
     """Places in the batch."""
     fit: Integers
     held: Integers
+    cores: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Fit:
     predicted: Labels
     scores: Floats
     top_tokens: list[list[TopToken]]
+    encoder_share: float | None
     converged: bool
     seconds: float
     kept: tuple[Predictor, Features] | None
@@ -78,7 +81,7 @@ class Failure:
 
 def run_task(batch: Batch, task: Task) -> dict[int, Fit | Failure]:
     """Everything that is learned here is learned from `task.fit` alone."""
-    whole = Fold(batch.sources, task.fit, batch.labels[task.fit], batch.target, batch.inner_splitter)
+    whole = Fold(batch.sources, task.fit, batch.labels[task.fit], batch.target, batch.inner_splitter, task.cores)
 
     # Runs that read the same views share these. The last two are made after the first fit, when memory has peaked.
     @cache
@@ -109,8 +112,9 @@ def run_task(batch: Batch, task: Task) -> dict[int, Fit | Failure]:
         rank_by = config.model.rank_by
         weights = model.token_weights(fold) if rank_by == "weight" else learner.token_probabilities(fold, rank_by)
         converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
+        share = encoder_share(model, fold, held_of(views)) if len(task.held) else None
         kept = (model, features_of(views)) if task.key in (FINAL, ON_ALL_ROWS) else None
-        return Fit(predicted, scores, top_tokens(weights, fold, config.top_tokens), converged, seconds, kept)
+        return Fit(predicted, scores, top_tokens(weights, fold, config.top_tokens), share, converged, seconds, kept)
 
     fits: dict[int, Fit | Failure] = {}
     for run in task.runs:

@@ -12,7 +12,6 @@ from sentilab.data.corpus import Corpus
 from sentilab.evaluation.fitting import FINAL, ON_ALL_ROWS, Fit, FitKey
 from sentilab.evaluation.predictions import ScoredRows, predictions_table, split_table
 from sentilab.evaluation.scores import Scores, score_tables
-from sentilab.evaluation.scores import label_slugs as label_slugs
 from sentilab.serving.classifier import TextClassifier
 from sentilab.splitting.splits import Splits
 
@@ -50,7 +49,7 @@ def result_of(config: RunConfig, corpus: Corpus, splits: Splits, fits: Mapping[F
         "fit_seconds": sum(fit.seconds for fit in fits.values()),
     }
     return Result(
-        **vars(scores) | {"metrics": scores.metrics | sizes},
+        **vars(scores) | {"metrics": scores.metrics | sizes | _encoder_share(final, fits)},
         config=config,
         top_tokens=_top_tokens(final, [fits[key] for key in folds], corpus.classes),
         vocabulary=final_features.vocabulary,
@@ -58,6 +57,15 @@ def result_of(config: RunConfig, corpus: Corpus, splits: Splits, fits: Mapping[F
         reveals_texts=features.reveal_texts,
         converged=all(fit.converged for fit in fits.values()),
     )
+
+
+def _encoder_share(final: Fit, fits: Mapping[FitKey, Fit]) -> dict[str, float]:
+    shares = [
+        fit.encoder_share
+        for fit in ([final] if final.encoder_share else fits.values())
+        if fit.encoder_share is not None
+    ]
+    return {"encoder_share": sum(shares) / len(shares)} if shares else {}
 
 
 def _top_tokens(final: Fit, folds: list[Fit], classes: tuple[str, ...]) -> list[dict[str, Any]]:

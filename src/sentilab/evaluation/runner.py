@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -109,7 +109,10 @@ def _tasks(configs: Sequence[RunConfig], n_rows: int, splits: Splits, cores: int
     rows[FINAL] = splits.final_fit, np.concatenate([splits.dev, splits.test])
     rows |= {(fold.repeat, fold.number): (fold.fit, fold.held) for fold in splits.folds}
     shares = min(len(configs), max(1, cores // len(rows)))
-    return [Task(key, range(n, len(configs), shares), *sides) for key, sides in rows.items() for n in range(shares)]
+    spare = max(1, cores // (len(rows) * shares))
+    return [
+        Task(key, range(n, len(configs), shares), *sides, spare) for key, sides in rows.items() for n in range(shares)
+    ]
 
 
 def _fit(batch: Batch, tasks: Sequence[Task], cores: int, progress: Progress) -> list[dict[int, Fit | Failure]]:
@@ -118,6 +121,7 @@ def _fit(batch: Batch, tasks: Sequence[Task], cores: int, progress: Progress) ->
     # Others' code gets a process whatever its size, so that a crash fails one run and not the sweep.
     is_small = entries * len(tasks) * sum(costs) * (len(batch.target.classes) - 1) < _SMALL_WORK
     processes = 0 if is_small and max(costs) < UNKNOWN_COST else cores
+    tasks = [replace(task, cores=1) for task in tasks] if is_small else tasks
     try:
         return parallel_map(_on_one_thread, batch, tasks, processes, lambda *counts: progress("fitting", *counts))
     except BrokenProcessPool:

@@ -72,13 +72,9 @@ class FittedView(Columns):
         """The distributions that `transform` needs beyond those of every model."""
         return []
 
-    def bundle(self) -> dict[str, Path]:
-        """Files outside the model that an export copies, by their path in the package."""
+    def files(self) -> Mapping[str, Path]:
+        """Files outside the model. An export copies them, and `Featurizer.load` gets their folder as "files"."""
         return {}
-
-    def nearest(self, texts: Texts, others: Texts, count: int) -> tuple[Integers, NDArray[Any]] | None:
-        """For each text the places of the most similar `others` and their similarity, if the view can tell."""
-        return None
 
 
 class FoldView(Columns):

@@ -26,6 +26,8 @@ class Fold:
     labels: Labels
     target: Target
     inner_splitter: InnerSplitter
+    cores: int = 1
+    """How many a learner may keep busy."""
     _views: dict[str, FoldView] = field(default_factory=dict)
 
     def view(self, name: str) -> FoldView:
@@ -46,7 +48,7 @@ class Fold:
 
     def subset(self, places: Integers) -> "Fold":
         """Its views are fitted anew, so it knows nothing of the other rows."""
-        return replace(self, rows=self.rows[places], labels=self.labels[places], _views={})
+        return replace(self, rows=self.rows[places], labels=self.labels[places], cores=1, _views={})
 
     def inner_splits(self, count: int) -> list[tuple[Integers, Integers]]:
         """Places to fit and to hold out, split by the rules of the outer splits. Tiny data may give none."""

@@ -36,11 +36,12 @@ class Tokenizer:
     def __init__(self, config: TokenizerConfig) -> None:
         self.config = lexicon.with_stop_list(config)
         self.splitter: Tokenize = import_object(config.target)
-        self._stem = lexicon.stemmer(config.stem) if config.stem else None
+        if config.stem:
+            lexicon.stemmer(config.stem)
         self._check_splitter()
         self._dropped = self._as_tokens(config.drop)
         self._unwanted = self._dropped | self._as_tokens(tuple(self.config.stop_words or ()))
-        changes = (self._unwanted, self._stem, config.strip_accents, config.first_letters)
+        changes = (self._unwanted, config.stem, config.strip_accents, config.first_letters)
         self._maps_tokens = any(changes) or not config.keep_punctuation
 
     def __call__(self, texts: Texts, cores: int = 1) -> Sequences:
@@ -98,9 +99,9 @@ class Tokenizer:
             not config.keep_punctuation and is_punctuation(token)
         ):
             return []
-        if self._stem:
+        if config.stem:
             # NLTK's stemmers lower-case, so give the capitals back to the letters that they kept.
-            stem = self._stem(token)
+            stem = lexicon.stemmer(config.stem)(token)
             token = token[: len(stem)] if token.lower().startswith(stem) else stem
         # Users name what they saw among the top tokens, which may be a stem.
         if not token or (self._dropped and _match_key(token) in self._dropped):

@@ -18,7 +18,7 @@ from sentilab.targets import Target
 Rule = tuple[Floats, Floats]
 """The utility and the cost of `Decided`."""
 # A label's threshold leans on that of all labels as if on this many rows of its own.
-_SHARED_ROWS = 5
+_SHARED_ROWS = 0.5
 
 
 class Deciding(Learner):

@@ -1,100 +1,80 @@
-"""Cross-validation within a model's own training rows, and the weights that are learned from it."""
+"""Fit learners on a fold, and on its inner splits to see how they do on rows that they have not seen."""
 
 import math
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 
-from sentilab.arrays import Floats
+from sentilab.arrays import Floats, Integers
 from sentilab.features.base import NoFeatures
 from sentilab.features.fold import Fold
 from sentilab.models.base import Learner
+from sentilab.predictors.base import Predictor
 from sentilab.targets import Labels
+from sentilab.workers import parallel_map
 
 Member = tuple[Learner, Sequence[str]]
 """A learner and the views that it reads."""
-_LEAST_WEIGHT = 0.01
-# Each of several labels gets its own threshold, and so needs its own rows.
-_ROWS_A_LABEL = 200
+Split = tuple[Integers, Integers]
 
 
-@dataclass(frozen=True)
-class Combination:
-    weights: Floats
-    bias: Floats
+def cross_fit(members: Sequence[Member], fold: Fold, count: int, enough: int) -> tuple[list[Predictor], Floats, Labels]:
+    """The members fitted on the whole fold; their scores, members by held rows by classes; and those rows' labels.
 
-    def __call__(self, scores: Floats) -> Floats:
-        return np.asarray(np.tensordot(self.weights, scores, 1) + self.bias)
-
-
-def held_scores(members: Sequence[Member], fold: Fold, count: int, enough: int) -> tuple[Floats, Labels]:
-    """Members by held rows by classes, and those rows' labels. Of `count` inner splits, only as many are fitted as
-    hold out `enough` rows. Tiny data may give no row.
+    Of `count` inner splits, only as many are fitted as hold out `enough` rows. Tiny data may give no row.
     """
-    enough = enough if fold.target.exclusive else max(enough, _ROWS_A_LABEL * len(fold.class_sizes))
-    scores, truth = [np.empty((len(members), 0, len(fold.class_sizes)))], [fold.labels[:0]]
+    splits = _inner_splits(fold, count, enough)
+    # Neighbours on the same views share them, and memory holds one such group's at a time.
+    groups = [list(group) for _, group in groupby(members, lambda member: member[1])]
+    jobs = [(group, split) for split in (None, *splits) for group in range(len(groups))]
+    done, caught = zip(*parallel_map(_job, (fold, groups), jobs, fold.cores if fold.cores > 1 else 0), strict=True)
+    for warning in (each for own in caught for each in own):
+        warnings.warn(warning, stacklevel=1)
+    fitted, *by_split = (
+        [each for outcome in done[start : start + len(groups)] for each in outcome]
+        for start in range(0, len(jobs), len(groups))
+    )
+    complete = [
+        (scores, held) for scores, (_, held) in zip(by_split, splits, strict=True) if len(scores) == len(members)
+    ]
+    scores = np.concatenate(
+        [np.empty((len(members), 0, len(fold.class_sizes))), *(each for each, _ in complete)], axis=1
+    )
+    return fitted, scores, np.concatenate([fold.labels[:0], *(fold.labels[held] for _, held in complete)])
+
+
+def _inner_splits(fold: Fold, count: int, enough: int) -> list[Split]:
+    # Each of several labels gets its own threshold, which takes more rows.
+    enough *= 1 if fold.target.exclusive else 2
+    splits = []
     for fit, held in fold.inner_splits(count)[: math.ceil(count * enough / len(fold.rows))]:
         if fold.target.exclusive:
             # The final model knows every class, so a row of one that these rows lack says nothing about it.
             known = fold.target.sizes(fold.labels[fit]) > 0
             held = held[known[fold.labels[held]] & (known.sum() > 1)]
-        if not len(held):
-            continue
-        try:
-            scores.append(_scores(members, fold, fit, fold.rows[held]))
-        except NoFeatures:
-            continue
-        truth.append(fold.labels[held])
-    return np.concatenate(scores, axis=1), np.concatenate(truth)
+        if len(held):
+            splits.append((fit, held))
+    return splits
 
 
-def _scores(members: Sequence[Member], fold: Fold, fit: Labels, held_rows: Labels) -> Floats:
-    scores, last_views = [], None
-    for learner, views in members:
-        # Neighbours on the same views share them. Others let them go, so that memory holds one at a time.
-        if views != last_views:
-            inner, last_views = fold.only(views).subset(fit), views
-            inputs = inner.inputs(held_rows)
-        scores.append(learner.fit_fold(inner).scores(inputs))
-    return np.array(scores)
+def _job(shared: tuple[Fold, list[list[Member]]], job: tuple[int, Split | None]) -> tuple[list[Any], list[Any]]:
+    """With the warnings, which would else stay in a worker's process."""
+    members = shared[1][job[0]]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        return _fit(members, shared[0].only(members[0][1]), job[1]), [each.message for each in caught]
 
 
-def fit_combination(scores: Floats, truth: Labels, fold: Fold, shrinkage: float, *, biased: bool = True) -> Combination:
-    """Minimises the log loss, with weights that are not negative and that `shrinkage` draws toward each other.
-
-    The bias is a constant, plus a multiple of each class's log share, plus a small term of the class's own. A class
-    with few held rows so gets the bias of classes of its size.
-    """
-    target, (n_members, n_rows, n_classes) = fold.target, scores.shape
-    if not n_rows:
-        return Combination(np.ones(n_members), np.zeros(n_classes))
-    centres = scores.mean(axis=2, keepdims=True) if target.exclusive else scores.mean(axis=(1, 2), keepdims=True)
-    scaled = scores - centres
-    spreads = np.sqrt(np.maximum(scaled.var(axis=1).mean(axis=1), 0)) if biased else scaled.std(axis=(1, 2))
-    varies = spreads > 1e-9
-    scaled *= np.divide(1, spreads, where=varies, out=np.zeros(n_members))[:, None, None]
-    scaled = scaled.reshape(n_members, -1)
-    shares = np.log(fold.class_sizes + 0.5)
-    basis = np.array([np.full(n_classes, 3.0), shares - shares.mean()]) * biased
-    rows, classes = target.entries(truth)
-    at_truth, sizes = scaled[:, rows * n_classes + classes].sum(axis=1), target.sizes(truth)
-
-    def bias_of(parameters: Floats) -> Floats:
-        return np.asarray(parameters[n_members : n_members + 2] @ basis + parameters[n_members + 2 :] * biased)
-
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights, bias = parameters[:n_members], bias_of(parameters)
-        normaliser, probabilities = target.normalise((weights @ scaled).reshape(n_rows, n_classes) + bias)
-        apart, errors = weights - weights.mean(), probabilities.sum(axis=0) - sizes
-        value = normaliser - weights @ at_truth - bias @ sizes + shrinkage * apart @ apart + parameters @ parameters / 2
-        slopes = [scaled @ probabilities.ravel() - at_truth + 2 * shrinkage * apart, basis @ errors, errors * biased]
-        return float(value), np.concatenate(slopes) + parameters
-
-    start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(2 + n_classes)])
-    bounds = [(0, None)] * n_members + [(None, None)] * (2 + n_classes)
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}).x
-    weights = best[:n_members] if best[:n_members].any() else np.full(n_members, _LEAST_WEIGHT)
-    weights = np.divide(weights, spreads, where=varies, out=np.full(n_members, _LEAST_WEIGHT))
-    return Combination(weights, bias_of(best) - (0 if target.exclusive else weights @ centres.ravel()))
+def _fit(members: list[Member], fold: Fold, split: Split | None) -> list[Any]:
+    """The predictors, or with a split their scores for its held rows."""
+    if split is None:
+        return [learner.fit_fold(fold) for learner, _ in members]
+    inner = fold.subset(split[0])
+    try:
+        inputs = inner.inputs(fold.rows[split[1]])
+    except NoFeatures:
+        return []
+    return [learner.fit_fold(inner).scores(inputs) for learner, _ in members]

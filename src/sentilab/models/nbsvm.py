@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
 from sentilab.features.fold import Fold
 from sentilab.features.weighting import inverse_frequency, rescale, texts_holding
 from sentilab.models.base import ClassWeight, class_weights
 from sentilab.models.classifier import Classifier
-from sentilab.models.held_out import fit_combination, held_scores
+from sentilab.models.combination import fit_combination
+from sentilab.models.held_out import cross_fit
 from sentilab.models.linear import OneAgainstRest
 from sentilab.predictors.base import Link
 from sentilab.predictors.linear import Linear
@@ -102,18 +104,17 @@ class NBLogReg(NBSVM):
         self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
 
     def learn(self, fold: Fold) -> Linear:
-        model, sizes = super().learn(fold), fold.class_sizes
+        sizes = fold.class_sizes
         if self.class_weight != "balanced" or sizes.max() <= _UNEVEN * sizes.min():
-            return model
-        unadjusted = type(self)(
-            **self.get_params()
-            | {"class_weight": dict(zip(fold.target.classes, class_weights("balanced", fold), strict=True))}
-        )
-        scores, truth = held_scores([(unadjusted, list(fold.sources))], fold, _INNER_FOLDS, _HELD_ROWS)
+            return super().learn(fold)
+        balanced = dict(zip(fold.target.classes, class_weights("balanced", fold), strict=True))
+        unadjusted = clone(self).set_params(class_weight=balanced)
+        (model,), scores, truth = cross_fit([(unadjusted, list(fold.sources))], fold, _INNER_FOLDS, _HELD_ROWS)
+        assert isinstance(model, Linear)
         if not len(truth):
             return model
-        combination = fit_combination(scores, truth, fold, shrinkage=0)
-        scale, bias = combination.weights[0], combination.bias - _PRIOR_REMOVED * np.log(sizes)
+        combination = fit_combination(scores, truth, fold, shrinkage=0, sloped=False)
+        scale, bias = combination.weights[0, 0], combination.bias - _PRIOR_REMOVED * np.log(sizes)
         if len(sizes) == 2:
             scale, bias = 2 * scale, np.diff(bias)
         link = self.link if len(sizes) == 2 else "softmax"

@@ -5,7 +5,6 @@ from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
-import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from sentilab.errors import SentilabError, Unsuited
@@ -13,7 +12,8 @@ from sentilab.features.base import Kind
 from sentilab.features.fold import Fold
 from sentilab.models.base import HeldOut, Learner
 from sentilab.models.classifier import Classifier
-from sentilab.models.held_out import Member, fit_combination, held_scores
+from sentilab.models.combination import fit_combination
+from sentilab.models.held_out import Member, cross_fit
 from sentilab.predictors.base import Link, Predictor
 from sentilab.predictors.stacked import Stacked
 from sentilab.targets import Target
@@ -24,7 +24,7 @@ _INNER_FOLDS = 5
 class Stack(Classifier):
     """`members` maps each view's name to the models that are fitted on it, or lists models for all views.
 
-    Their scores are summed with one weight each, learned on about `held_rows` of the training rows. `shrinkage`
+    Their scores are summed with weights that are learned on about `held_rows` of the training rows. `shrinkage`
     draws the weights toward each other, which matters on small data. A member that cannot serve is left out.
     """
 
@@ -65,14 +65,11 @@ class Stack(Classifier):
 
     def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:
         members = self._serving({name: source.gives for name, source in fold.sources.items()}, fold.target)
-        scores, truth = held_scores(members, fold, _INNER_FOLDS, self.held_rows)
+        fitted, scores, truth = cross_fit(members, fold, _INNER_FOLDS, self.held_rows)
         combination = fit_combination(scores, truth, fold, self.shrinkage, biased=self._is_biased(fold.target))
         held = HeldOut(truth, fold.target.normalise(combination(scores))[1])
-        del scores
-        used = np.flatnonzero(combination.weights)
-        fitted = tuple(members[m][0].fit_fold(fold.only(members[m][1])) for m in used)
         link: Link = "softmax" if fold.target.exclusive else "logistic"
-        return Stacked(fitted, combination.weights[used], combination.bias, link), held
+        return Stacked(tuple(fitted), combination.weights, combination.bias, link), held
 
     def _is_biased(self, target: Target) -> bool:
         return True

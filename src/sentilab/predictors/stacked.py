@@ -18,7 +18,7 @@ from sentilab.predictors.base import Link, Predictor, Terms
 class Stacked(Predictor):
     members: tuple[Predictor, ...]
     weights: Floats
-    """One for each member."""
+    """For each member, one weight or one for each class."""
     bias: Floats
     link: Link = "softmax"
 
@@ -46,7 +46,9 @@ class Stacked(Predictor):
             texts = fold.only([view]).class_texts.tocoo()
             columns, classes = texts.coords
             pairs = zip(self.members, self.weights, strict=True)
-            effects = sum(weight * member.effects(fold, view, columns, classes) for member, weight in pairs)
+            effects = sum(
+                np.resize(w, len(self.bias))[classes] * each.effects(fold, view, columns, classes) for each, w in pairs
+            )
             if np.any(effects):
                 starts = dict(zip(fold.sources, np.cumsum([0, *map(len, map(fold.view, fold.sources))]), strict=False))
                 shape = sum(len(fold.view(name)) for name in fold.sources), texts.shape[1]
