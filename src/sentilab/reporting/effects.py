@@ -46,7 +46,11 @@ class Change:
 
 def effects(files: RunFiles, leaderboard: Leaderboard) -> list[tuple[Change, Difference]]:
     """Each change's mean gain over its pairs, with Holm's correction over the leaderboard's changes."""
-    changes = list(_changes(leaderboard))
+    by_pairs: dict[frozenset[tuple[int, int]], Change] = {}
+    # Choices that only ever changed together are one change, which names the others as its companions.
+    for change in _changes(leaderboard):
+        by_pairs.setdefault(frozenset((id(before), id(after)) for before, after in change.pairs), change)
+    changes = list(by_pairs.values())
     gains = []
     for change in changes:
         before, after = zip(*change.pairs, strict=True)

@@ -101,7 +101,7 @@ def _main_table(results: Results, gaps: Mapping[Condition, Gaps], floors: Floors
         *_marks(conditions, tested, "in each row" if results.transposed else "in each column"),
     ]
     if tests := dict.fromkeys(gap.test for gap in tested if gap.test != UNTESTED):
-        notes.append(f"{WORSE} Significantly worse than it (p < 0.05; {series(tests, 'or')}, Holm's correction).")
+        notes.append(f"{WORSE} Significantly worse than the best (p < 0.05; {series(tests, 'or')}, Holm's correction).")
     notes += notes_on_tests([gap for gap in tested if gap.test == UNTESTED], _FAMILY)
     notes += dict.fromkeys(
         note for each in conditions for note in _absent_classes(results, each.leaderboard, each.part)

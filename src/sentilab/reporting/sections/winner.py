@@ -8,7 +8,7 @@ from sentilab.reporting.bootstrap import optimism
 from sentilab.reporting.document import Block, Paragraph
 from sentilab.reporting.results import Condition, Method, Results
 from sentilab.reporting.significance import UNTESTED, Difference
-from sentilab.reporting.wording import capital, series
+from sentilab.reporting.wording import series
 from sentilab.tracking import records
 
 _NO_FURTHER = {("min_df", 1), ("max_df", 1), ("beta", 1), ("l1_ratio", 1)}
@@ -35,7 +35,7 @@ def _corrected(results: Results, condition: Condition) -> Iterator[str]:
     if winner is None or len(tried) < 2:
         return
     score, part = winner.best.mean(leaderboard.key), leaderboard.select
-    yield f"The best is {winner.full_name}, at {scale.score(score)} {leaderboard.where(part)}."
+    yield f"The best {leaderboard.where(part)} is {winner.full_name}, at {scale.score(score)}."
     if part == "cv" and not files.dataset(leaderboard.runs[0])["validation"]["is_resampled"]:
         yield f"Being picked from {len(tried):,} candidates flatters it, which folds in time cannot correct."
         return
@@ -51,7 +51,7 @@ def _rivals(condition: Condition, gaps: Sequence[Difference]) -> Iterator[str]:
     if condition.leader is None or not gaps or any(gap.test == UNTESTED for gap in gaps):
         return
     if condition.leader is not condition.winner or condition.part != condition.leaderboard.select:
-        yield f"{capital(condition.leaderboard.where(condition.part))}, the best is {condition.leader.full_name}."
+        yield f"The best {condition.leaderboard.where(condition.part)} is {condition.leader.full_name}."
     if close := sum(not gap.significant for gap in gaps):
         rivals = f"{len(gaps)} other methods" if len(gaps) > 1 else "other method"
         share = f"{close} of the" if close < len(gaps) else "the"
