@@ -90,11 +90,10 @@ class Results:
             keys = list(dict.fromkeys([*self.columns, *unasked]))
             shares = grouped(leaderboard.fitted, keys)
             for values in sorted(shares, key=lambda values: list(map(settings.ascending, values))):
-                label = [leaderboard.label] if len(self.leaderboards) > 1 or not values else []
-                label += [name_of(keys, values)] if values else []
+                label = leaderboard.label + f", {name_of(keys, values)}" * bool(values)
                 members = _with_outside(leaderboard, shares[values], unasked)
                 found = methods_of(leaderboard, members, self.rows, keys)
-                conditions.append(Condition(", ".join(label), leaderboard, found, self.shown_part(leaderboard)))
+                conditions.append(Condition(label, leaderboard, found, self.shown_part(leaderboard)))
         return conditions
 
     def shown_part(self, leaderboard: Leaderboard) -> str:
@@ -155,7 +154,7 @@ def methods_of(
             found.append(Method(values, name_of(keys, values), best, settings.described(best, telling), tried))
     for each in filter(settings.is_outside, candidates):
         name = each.settings["model"]
-        found.append(Method((name, *[""] * (len(keys) - 1)), name, each, "", [each]))
+        found.append(Method((name,), name, each, "", [each]))
     return sorted(found, key=lambda method: places[id(method.best)])
 
 

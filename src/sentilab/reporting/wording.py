@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sentilab.artifacts.fonts import shortened as shortened
 from sentilab.metrics import METRICS
 from sentilab.reporting.document import Cell
 from sentilab.reporting.significance import LEVEL, UNTESTED, Difference

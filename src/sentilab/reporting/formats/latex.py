@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sentilab.artifacts.fonts import distinctly_shortened, shortened
 from sentilab.reporting.document import Cell, Column, ReportTable, plain
+from sentilab.reporting.wording import WORSE
 
 _OPENING = r"""% Compile this file by itself, or \input it into a paper that loads booktabs.
 % With graphicx loaded too, a table that is wider than the line is scaled down to it.
@@ -25,8 +26,7 @@ _OPENING = r"""% Compile this file by itself, or \input it into a paper that loa
 """
 # LaTeX holds only so many waiting floats, which a paper's own text would let out.
 _FLUSH = r"\ifx\sentilabend\empty\else\clearpage\fi"
-_AFTER_CAPTION = "\\smallskip\n"
-_MOST_ROWS, _MOST_COLUMNS, _MOST_WAITING, _LONGEST_CELL = 36, 12, 12, 80
+_MOST_ROWS, _MOST_COLUMNS, _MOST_WAITING, _LONGEST_CELL, _LONGEST_CAPTION = 36, 12, 12, 80, 2000
 _SYMBOLS = {
     **{letter: "\\" + letter for letter in "&%#_"},
     **{"$": r"\$", "{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "<": "$<$", ">": "$>$", "|": "$|$"},
@@ -52,9 +52,7 @@ _ACCENTS = dict(
 
 def as_latex(tables: Sequence[ReportTable], label: str = "") -> str:
     """`label` goes to the first table."""
-    floats = [piece for table in tables for piece in _floats(_with_short_names(table))]
-    if label and floats:
-        floats[0] = floats[0].replace(_AFTER_CAPTION, rf"\label{{{label}}}{_AFTER_CAPTION}", 1)
+    floats = [piece for table in tables for piece in _floats(_with_short_names(table), label * (table is tables[0]))]
     flushed = [piece + f"\n{_FLUSH}" * (number % _MOST_WAITING == 0) for number, piece in enumerate(floats, 1)]
     return "\n\n".join([_OPENING.rstrip(), *flushed, "\\sentilabend\n"])
 
@@ -84,7 +82,7 @@ def _with_short_names(table: ReportTable) -> ReportTable:
     return replace(table, columns=columns)
 
 
-def _floats(table: ReportTable) -> Iterator[str]:
+def _floats(table: ReportTable, label: str) -> Iterator[str]:
     """A table too long or too wide for a page continues in further ones, which repeat the names at its side."""
     side = [column for column in table.columns if column.kind != "number"] if len(table.columns) > _MOST_COLUMNS else []
     rest = [column for column in table.columns if column not in side]
@@ -92,11 +90,9 @@ def _floats(table: ReportTable) -> Iterator[str]:
         columns = [*side, *rest[left : left + _MOST_COLUMNS]]
         for top in range(0, len(columns[0].cells), _MOST_ROWS):
             rows = zip(*(column.cells[top : top + _MOST_ROWS] for column in columns), strict=True)
-            caption = escape(shortened(table.caption, 300)) + " (Continued.)" * bool(left or top)
-            note = rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {escape(table.note)}}}"
             lines = [
                 r"\begin{table}[htbp]",
-                rf"\centering\small\caption{{{caption}}}\smallskip",
+                r"\centering\small",
                 rf"\sentilabfit{{\begin{{tabular}}{{{''.join(map(_alignment, columns))}}}",
                 r"\toprule",
                 _row(map(_header, columns)),
@@ -107,14 +103,25 @@ def _floats(table: ReportTable) -> Iterator[str]:
                 ),
                 r"\bottomrule",
                 r"\end{tabular}}",
-                *([note] if table.note else []),
+                _caption(table, label, is_continued=bool(left or top)),
                 r"\end{table}",
             ]
             yield "\n".join(lines)
 
 
+def _caption(table: ReportTable, label: str, is_continued: bool) -> str:
+    """Below the table and with its notes, as papers in this field have it."""
+    caption = escape(shortened(table.caption, 300)) + " (Continued.)" * is_continued
+    note = escape(table.note).replace("dagger$ ", "dagger$~")
+    mark = rf"\label{{{label}}}" if label and not is_continued else ""
+    # LaTeX first sets a caption on one line, and there is a limit to how long that can be.
+    if len(caption + note) > _LONGEST_CAPTION:
+        return rf"\caption{{{caption}}}{mark}\parbox{{\linewidth}}{{\footnotesize {note}}}"
+    return rf"\caption{{{f'{caption} {note}'.strip()}}}{mark}"
+
+
 def _alignment(column: Column) -> str:
-    return r"r@{\,\,}l" if column.has_asides else "r" if column.kind == "number" else "l"
+    return r"r@{\,}l" if column.has_asides else "r" if column.kind == "number" else "l"
 
 
 def _header(column: Column) -> str:
@@ -130,6 +137,8 @@ def _row(cells: Iterable[str]) -> str:
 
 def _cell(cell: Cell, column: Column) -> str:
     text = escape(cell.text)
-    text = rf"\textbf{{{text}}}" if cell.bold else text
-    aside = rf"{{\scriptsize {escape(cell.aside)}}}" if cell.aside else ""
+    # Not \textbf, whose wider digits would shift the decimal point.
+    text = rf"{{\fontseries{{b}}\selectfont {text}}}" if cell.bold else text
+    small = escape(cell.aside.removesuffix(WORSE).strip())
+    aside = rf"{{\scriptsize {small}}}" * bool(small) + escape(WORSE) * cell.aside.endswith(WORSE)
     return f"{text} & {aside}" if column.has_asides else text

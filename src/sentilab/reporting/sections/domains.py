@@ -37,6 +37,7 @@ def slice_table(predictions: Predictions, slices: pa.ChunkedArray, scale: Scale,
     note = "Brackets hold 95% intervals. "
     note += f"{WORSE} Significantly" if weak else "No slice is significantly"
     note += f" worse than all rows ({overall}), with Holm's correction over the slices of {FEWEST_ROWS} rows or more."
+    note += " A slice's mix of classes bears on its score too."
     if len(shown) < len(found):
         note += f" These are {len(shown)} of {len(found):,}; the run's slices.csv has more."
     yield ReportTable(f"Scores of each slice {where}, the weakest first.", columns, note)

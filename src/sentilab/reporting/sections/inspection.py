@@ -90,7 +90,10 @@ def _top_tokens(files: RunFiles, run: RunRecord, classes: Sequence[str], name: s
         tokens = [row | {"weight": float(row["weight"]), "folds": int(row["folds"])} for row in rows]
         rank_by, n_folds = run.params.get("model.rank_by", "weight"), len(files.folds(run)["fold"])
         figure = top_tokens_figure(tokens, classes, rank_by, n_folds, method)
-        yield sheet_picture(name, "The top tokens of each class.", figure)
+        caption = "The top tokens of each class."
+        if (share := run.metrics.get("encoder_share")) is not None:
+            caption += f" The encoder gives {share:.0%} of this model's scores; these words are from the rest."
+        yield sheet_picture(name, caption, figure)
 
 
 def _class_rows(predictions: Predictions, part: str) -> list[dict[str, Any]]:

@@ -18,7 +18,7 @@ from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 
 _MOST_LABELS = 6
-_NO_TEST = "Differences over folds that follow time were not tested."
+_NO_TEST = "not tested, as the folds follow time"
 _MAIN_LIBRARIES = ("sentilab", "python", "scikit-learn", "numpy", "scipy", "nltk")
 
 
@@ -93,9 +93,18 @@ def _models(results: Results) -> Iterator[str]:
     if grids:
         yield f"We varied {series(grids)}."
     yield "Vocabularies and weights were learned from each fit's training rows alone."
+    pinned = (item for each in candidates for item in _encoders(each.settings))
+    if encoders := dict.fromkeys(pinned):
+        yield f"Texts were encoded by {series(encoders)}, frozen, which may have seen public corpora in pretraining."
     methods = (method for condition in results.conditions for method in condition.methods)
     if outside := dict.fromkeys(method.name for method in methods if settings.is_outside(method.best)):
         yield f"The predictions of {series(outside)} were made elsewhere, and scored on the same rows."
+
+
+def _encoders(options: Mapping[str, str]) -> Iterator[str]:
+    names = [value for key, value in options.items() if key.endswith("vectorizer.encoder")]
+    pins = [value for key, value in options.items() if key.endswith("vectorizer.revision") and value != "null"]
+    yield from (f"{settings.shown(name)} (revision {pin[:7]})" for name, pin in zip(names, pins, strict=False))
 
 
 def _statistics(results: Results) -> Iterator[str]:
@@ -104,10 +113,10 @@ def _statistics(results: Results) -> Iterator[str]:
         where = series(dict.fromkeys(each.where(each.select) for each in tuned), "or")
         yield f"Settings were chosen by {results.scale.name} {where}, never by a test score."
     compared = [each for each in results.leaderboards if len(each.candidates) > 1]
-    tests = dict.fromkeys(
-        _test(results, each, part) for each in compared for part in (each.part, results.shown_part(each))
-    )
-    yield from tests
+    tests: dict[str, dict[str, None]] = {}
+    for each, part in ((each, part) for each in compared for part in (each.part, results.shown_part(each))):
+        tests.setdefault(_test(results, each, part), {})[each.where(part)] = None
+    yield from (f"Differences {series(places)} were {test}." for test, places in tests.items())
     if tests.keys() - {_NO_TEST}:
         yield "P-values are two-sided and adjusted by Holm's method; intervals are not adjusted."
     if any(_test(results, each, each.select) != _NO_TEST for each in tuned):
@@ -121,13 +130,10 @@ def _test(results: Results, leaderboard: Leaderboard, part: str) -> str:
     if part == "cv" and len(results.files.folds(run)["fold"]) > 1:
         if not results.files.dataset(run)["validation"]["is_resampled"]:
             return _NO_TEST
-        return "Differences over folds were tested with the corrected resampled t-test (Nadeau and Bengio, 2003)."
-    sentence = f"Differences {leaderboard.where(part)} were tested with a paired bootstrap of the rows"
-    sentence += " or McNemar's exact test" * (leaderboard.metric == "accuracy")
+        return "tested with the corrected resampled t-test (Nadeau and Bengio, 2003)"
+    test = "tested with a paired bootstrap of the rows" + " or McNemar's exact test" * (leaderboard.metric == "accuracy")
     has_seeds = any(len(each.runs) > 1 for each in leaderboard.candidates)
-    return (
-        sentence + "; where seeds varied, with a t-test that adds their variance to the bootstrap's" * has_seeds + "."
-    )
+    return test + ", or where seeds varied with a t-test that adds their variance to the bootstrap's" * has_seeds
 
 
 def _versions(runs: Sequence[RunRecord]) -> str:

@@ -69,31 +69,32 @@ def _main_table(results: Results, gaps: Mapping[Condition, Gaps], floors: Floors
     conditions, scale = results.conditions, results.scale
     places = list(dict.fromkeys(each.leaderboard.where(each.part) for each in conditions))
     labels = [c.label + f": {c.leaderboard.part_name(c.part)}" * (len(places) > 1) for c in conditions]
+    if len(results.leaderboards) == 1 < len(conditions):
+        labels = [label.removeprefix(f"{results.leaderboards[0].label}, ") for label in labels]
+        places = [f"{places[0]}, on {results.leaderboards[0].label}"]
     # Where nothing chooses among a method's settings, each has a row.
     keys = {m: (m.values, m.settings * _has_namesakes(c, m)) for c in conditions for m in c.methods}
     rows = {keys[method]: method for method in results.in_order(list(keys))}
     has_floor = not _has_majority(list(keys))
     found = [{keys[method]: method for method in condition.methods} for condition in conditions]
     cells = [
-        [_main_cell(results, c, own[key], gaps[c]) if key in own else Cell(MISSING) for key in rows]
-        + [Cell(scale.score(floors.get((c.leaderboard, c.part), math.nan)))] * has_floor
+        [Cell(scale.score(floors.get((c.leaderboard, c.part), math.nan)))] * has_floor
+        + [_main_cell(results, c, own[key], gaps[c]) if key in own else Cell(MISSING) for key in rows]
         for c, own in zip(conditions, found, strict=True)
     ]
     if 3 <= len(conditions) == len({each.leaderboard.dataset for each in conditions}) and len(places) == 1:
-        means = [
-            fmean(own[key].best.mean(conditions[0].key) if key in own else math.nan for own in found) for key in rows
-        ]
-        means += [fmean(floors.get((c.leaderboard, c.part), math.nan) for c in conditions)] * has_floor
+        means = [fmean(floors.get((c.leaderboard, c.part), math.nan) for c in conditions)] * has_floor
+        means += [fmean(own[k].best.mean(conditions[0].key) if k in own else math.nan for own in found) for k in rows]
         sign = METRICS[scale.metric].direction if all(each.leader for each in conditions) else math.nan
         best = max((sign * mean for mean in means if not math.isnan(mean)), default=math.nan)
         labels.append("Mean")
         cells.append([Cell(scale.score(mean), bold=sign * mean == best) for mean in means])
     if results.transposed:
-        headers = [method.full_name if key[1] else method.name for key, method in rows.items()] + [MAJORITY] * has_floor
+        headers = [MAJORITY] * has_floor + [method.full_name if key[1] else method.name for key, method in rows.items()]
         columns = [column("Dataset", labels, "name"), *map(column, headers, zip(*cells, strict=True))]
     else:
-        columns = _method_columns(results, [values for values, _ in rows], has_floor)
-        columns += filled(column("Settings", [own for _, own in rows] + [""] * has_floor, "prose"))
+        columns = _method_columns(results, [(MAJORITY,)] * has_floor + [values for values, _ in rows])
+        columns += filled(column("Settings", [""] * has_floor + [own for _, own in rows], "prose"))
         columns += map(column, labels, cells)
     tested = [gap for own in gaps.values() for gap in own.values()]
     notes = [
@@ -107,7 +108,7 @@ def _main_table(results: Results, gaps: Mapping[Condition, Gaps], floors: Floors
         note for each in conditions for note in _absent_classes(results, each.leaderboard, each.part)
     )
     caption = f"{scale.title} {series(places, 'or')}" + ", as marked" * (len(places) > 1) + "."
-    rules = () if results.transposed else _rules(list(rows.values()))
+    rules = () if results.transposed else {has_floor + _n_fitted(list(rows.values()))}
     return ReportTable(caption, columns, " ".join(notes), for_paper=True, rules=rules)
 
 
@@ -131,7 +132,7 @@ def _details(results: Results, condition: Condition, gaps: Gaps, floors: Floors)
     def with_floor(header: str, cells: Sequence[Cell | str], floor: str = "", kind: str = "number") -> Column:
         return column(header, [*cells, floor] if has_floor else cells, kind)
 
-    columns = _method_columns(results, [row.values for row in rows], has_floor)
+    columns = _method_columns(results, [row.values for row in rows] + [(MAJORITY,)] * has_floor)
     columns.append(with_floor("Settings", [row.settings for row in rows], kind="prose"))
     if len({len(row.best.runs) for row in rows}) > 1:
         columns.append(with_floor("Seeds", [str(len(row.best.runs)) for row in rows]))
@@ -143,7 +144,7 @@ def _details(results: Results, condition: Condition, gaps: Gaps, floors: Floors)
             columns.append(with_floor("Gap to the best", [scale.difference(gap) if gap else "" for gap in tested]))
             columns.append(with_floor("p", [p_cell(gap, WORSE) if gap else "" for gap in tested]))
     notes = " ".join(_notes(results, condition, list(gaps.values()), columns))
-    return ReportTable(f"{scale.title} on {condition.label}.", filled(*columns), notes, True, rules=_rules(rows))
+    return ReportTable(f"{scale.title} on {condition.label}.", filled(*columns), notes, True, rules={_n_fitted(rows), len(rows)})
 
 
 def _part_cell(results: Results, condition: Condition, method: Method, part: str) -> Cell:
@@ -154,16 +155,16 @@ def _part_cell(results: Results, condition: Condition, method: Method, part: str
     return Cell(cell.text, scale.interval(*bounds), cell.bold)
 
 
-def _method_columns(results: Results, methods: Sequence[Values], has_floor: bool) -> list[Column]:
+def _method_columns(results: Results, methods: Sequence[Values]) -> list[Column]:
     return [
-        column(key if "." in key else capital(key), [m[n] for m in methods] + [MAJORITY * (n == 0)] * has_floor, "name")
+        column(key if "." in key else capital(key), ["".join(values[n : n + 1]) for values in methods], "name")
         for n, key in enumerate(results.rows)
     ]
 
 
-def _rules(rows: Sequence[Method]) -> set[int]:
-    """Above the outside models, and above the majority class."""
-    return {sum(not settings.is_outside(row.best) for row in rows), len(rows)} - {0}
+def _n_fitted(rows: Sequence[Method]) -> int:
+    """The outside models follow them, below a line."""
+    return sum(not settings.is_outside(row.best) for row in rows)
 
 
 def _has_majority(methods: Sequence[Method]) -> bool:
@@ -186,11 +187,11 @@ def _notes(results: Results, condition: Condition, gaps: Sequence[Difference], c
     for part in (part for part in leaderboard.parts if part != "cv"):
         yield from _absent_classes(results, leaderboard, part)
         if shared := data[f"train_{part}_overlap"]:
-            yield f"{shared:,} of the {data['parts'][part]:,} {part} texts also occur in the training part."
+            yield f"The training part has a copy of {shared:,} of the {data['parts'][part]:,} {part} texts."
     if not all(
         method.best.has(f"{part}_{leaderboard.metric}") for method in condition.methods for part in leaderboard.parts
     ):
-        yield f"{MISSING} The model has no {results.scale.name} there."
+        yield f"A dash: the model has no {results.scale.name} there."
 
 
 def _how_scored(results: Results, conditions: Sequence[Condition], spread_of: str = "") -> Iterator[str]:
