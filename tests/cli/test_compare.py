@@ -115,3 +115,32 @@ def test_other_data_or_folds_are_not_paired(compare):
     assert "different folds, but the same test rows" in compare("full", "three", "--part", "test")
     with pytest.raises(SentilabError, match="has no dev part"):
         compare("full", "few", "--part", "dev")
+
+
+def test_runs_on_edited_data_are_compared_on_the_test_rows_that_they_share(runs, compare):
+    frame, before = reviews(300).replace({"label": LABELS}), runs[1]["full"].query("part == 'test'")
+    frame["text"] = "\x1b[31m[red] " + frame["text"]
+    relabelled, *removed = before["row"][:3]
+    frame.loc[relabelled, "label"] = next(name for name in LABELS.values() if name != frame["label"][relabelled])
+    edited = frame.drop(removed)[::-1]
+    options = ["model=multinomial_nb", "vectorizer.max_features=25", "n_jobs=1", "tracking.run_name=edited"]
+    summary = sweep(runs[0], *options, frame=edited)
+    after = pd.read_parquet(summary.writer.file(summary.runs[0], "predictions.parquet")).query("part == 'test'")
+    shared = before.merge(after.assign(row=edited.index[after["source_row"]]), on=["row", "label"])
+    output = compare("full", "edited")
+    expected = [(shared["label"] == shared[side]).mean() for side in ("predicted_x", "predicted_y")]
+    assert figures(output, "test")[:2] == pytest.approx(expected, abs=1e-4)
+    assert f"the {len(shared)} that they share" in output and "the label differs between them: 1 row" in output
+
+
+def test_a_line_for_each_row_of_the_test_file_will_do_though_some_were_dropped(project, monkeypatch, capsys):
+    monkeypatch.chdir(project)
+    test = reviews(40, seed=1)
+    test.loc[[3, 39], "text"] = ""
+    test.to_csv("test.csv", index=False)
+    test["label"].to_csv("b.csv", index=False, header=["predicted"])
+    sweep(
+        project, "dataset=file", "dataset.path=reviews.csv", "dataset.test_path=test.csv", "model=majority", "cv=none"
+    )
+    main(["last", "b.csv"])
+    assert figures(capsys.readouterr().out, "test")[1] == 1

@@ -1,8 +1,11 @@
 """One store for all tests of reports, whose experiments are run when a test first asks for them."""
 
+import re
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -22,6 +25,14 @@ class Report:
         self.tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(self.markdown)
         self.text = "\n".join(_shown(token) for token in self.tokens if token.type in ("inline", "fence"))
         self.runs = pd.read_csv(self.folder / "runs.csv", dtype={"run_id": str})
+
+    def numbers(self, caption):
+        """The numbers in each cell of that table, by its row's first cell and its column."""
+        found = {next(iter(row.values())): row for row in self.table(caption)}
+        return {
+            name: {key: [float(each) for each in re.findall(r"[-+]?\d+\.\d+", cell)] for key, cell in row.items()}
+            for name, row in found.items()
+        }
 
     def table(self, caption):
         """The rows, as a Markdown reader sees them, of the first table whose caption holds these words."""
@@ -61,9 +72,14 @@ class Lab:
         options = defaults | {"tracking.experiment": experiment, "tracking.save_model": "false"} | given
         return sweep(self.folder, *(f"{key}={value}" for key, value in options.items()))
 
-    def report(self, summary, out=None, **options):
+    def report(self, summary, out=None, drawn=False, **options):
+        """Rendering the plots takes most of a small report's time, so only tests that look at them ask for it."""
         out = out or self.factory.mktemp("report")
-        return Report(write_report(summary.writer, summary.experiment, out, ReportOptions(**options)))
+        with nullcontext() if drawn else patch("matplotlib.figure.Figure.savefig"):
+            return Report(write_report(summary.writer, summary.experiment, out, ReportOptions(**options)))
+
+    def predictions(self, summary, run, part="test"):
+        return pd.read_parquet(summary.writer.file(run, "predictions.parquet")).query("part == @part")
 
 
 @pytest.fixture(scope="session")
@@ -75,4 +91,10 @@ def lab(tmp_path_factory, empty_database):
     noisy.loc[::7, "label"] = noisy["label"].map({"negative": "positive", "positive": "negative"})
     noisy.to_csv(folder / "reviews.csv", index=False)
     write_reviews(folder, "other.csv", rows=150, classes=("negative", "neutral", "positive"), seed=1)
+    for name, seed in (("first", 2), ("second", 3)):
+        (folder / name).mkdir()
+        for number, part in enumerate(("train", "dev", "test")):
+            rows = reviews(150, seed=10 * seed + number)
+            rows.insert(0, "key", [f"{part}-{row}" for row in range(len(rows))])
+            rows.to_csv(folder / name / f"{part}.csv", index=False)
     return Lab(folder, tmp_path_factory)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from scipy import special, stats
 from sklearn import metrics
@@ -8,6 +9,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 from sentilab.metrics.sample import Predictions
 from sentilab.reporting.bootstrap import interval, optimism, paired_difference, weighted_scores
+from sentilab.reporting.slices import slice_scores
 from sentilab.targets import SingleLabel
 
 
@@ -97,6 +99,33 @@ def test_copies_of_a_row_add_no_evidence(metric):
     assert interval([copied], metric) == pytest.approx(interval([lone], metric), abs=0.012)
     assert interval([lone, lone], metric) == pytest.approx(interval([lone], metric), abs=0.012)
     assert paired_difference([[copied]], [[model(rows=1000, group_size=10, seed=1)]], metric).test == "paired bootstrap"
+
+
+def test_the_spread_over_seeds_counts_against_a_gap():
+    truth, skills = model(rows=4000), [0.7, 1.0, 1.3, 1.6, 1.9]
+    seeds = [model(rows=4000, skill=skill) for skill in skills]
+    ours = paired_difference([seeds], [[truth]], "accuracy")
+    reference = stats.ttest_1samp([each.score("accuracy") for each in seeds], truth.score("accuracy"))
+    assert ours.p == pytest.approx(reference.pvalue, abs=0.01) and ours.p > 0.5
+    assert paired_difference([[truth] * 5], [[seeds[2]] * 3], "accuracy") == paired_difference(
+        [[truth]], [[seeds[2]]], "accuracy"
+    )
+
+
+def test_a_clear_gap_survives_the_correction_for_many_pairs():
+    assert paired_difference([[model(skill=3)]], [[model(skill=0.2, seed=1)]], "log_loss").p < 1e-6
+
+
+def test_only_a_slice_that_is_worse_is_called_weak():
+    each, slices = model(rows=3000, skill=2), np.array([f"slice {row // 100}" for row in range(3000)])
+    assert not any(one.is_weak for one in slice_scores(each, pa.array(slices), "accuracy"))
+    slices[:5] = "tiny"
+    flipped = np.isin(slices, ["slice 7", "tiny"])
+    found = slice_scores(
+        replace(each, predicted=np.where(flipped, 1 - each.truth, each.predicted)), pa.array(slices), "accuracy"
+    )
+    assert [(one.name, one.score, one.is_weak) for one in found[:2]] == [("slice 7", 0, True), ("tiny", 0, False)]
+    assert not any(one.is_weak for one in found[2:])
 
 
 def test_a_model_does_not_differ_from_itself():

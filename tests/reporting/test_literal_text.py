@@ -69,7 +69,7 @@ def test_labels_and_names_stay_text(lab, marked_up):
 
 
 def test_no_texts_leaves_out_texts_and_folders(lab, marked_up):
-    report = lab.report(marked_up, texts=False)
+    report = lab.report(marked_up, drawn=True, texts=False)
     assert "Text" not in report.table("most confident errors")[0]
     for path in (path for path in report.folder.rglob("*") if path.is_file()):
         assert b"private folder" not in path.read_bytes() and b"The kettle was" not in path.read_bytes()

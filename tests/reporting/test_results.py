@@ -37,7 +37,7 @@ def grid(lab):
 
 @pytest.fixture(scope="module")
 def report(lab, grid):
-    return lab.report(grid)
+    return lab.report(grid, drawn=True)
 
 
 def best_runs(grid, metric="f1_macro", choose=max):

@@ -35,7 +35,7 @@ def run_study(lab, *overrides):
     (lab.folder / "conf/experiment/small.yaml").write_text(STUDY)
     places = [as_override("tracking.uri", lab.folder), as_override("dataset.path", lab.folder / "reviews.csv")]
     plan = plan_sweep(Composer(lab.folder / "conf"), ["experiment=small", *places, *overrides])
-    return run_plan(plan, Listener(), "sentilab experiment=small", background=False)
+    return run_plan(plan, Listener(), " ".join(["sentilab experiment=small", *overrides]), background=False)
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,18 @@ def test_a_study_logs_a_report_of_its_own_sweep_alone(lab, tmp_path, monkeypatch
     )
     text = summary.writer.file(logged, "report.md").read_text(encoding="utf-8")
     assert text == (tmp_path / "reports/own/report.md").read_text(encoding="utf-8")
+    assert "<nav>" not in summary.writer.file(logged, "report.html").read_text(encoding="utf-8")
+    assert "sentilab experiment=small tracking.experiment=own cv.test_size=0" in text
     assert "logreg" not in text and "| Text |" not in text and re.search(r"\| yes \| cross-validation \|", text)
+
+
+def test_a_study_replaces_only_the_report_of_the_same_command(lab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *arguments, **options: None)
+    for folds in (2, 3, 2):
+        report_study(run_study(lab, "tracking.experiment=kept", f"cv.folds={folds}"))
+    texts = {path.parent.name: path.read_text(encoding="utf-8") for path in tmp_path.glob("reports/*/report.md")}
+    assert texts.keys() == {"kept", "kept-2"} and "2-fold" in texts["kept"] and "3-fold" in texts["kept-2"]
 
 
 def test_a_report_may_name_only_the_studys_grids():

@@ -136,7 +136,7 @@ def confidence_figure(predictions: Predictions) -> Figure:
     )
     other.set_xlim(0, 103)
     titles = (
-        ("Reliability", "Probability (%)", "Right (%)"),
+        ("Reliability", "Probability (%)", "Correct (%)"),
         ("Precision against coverage", "Coverage (%)", "Precision (%)"),
     )
     for axes, (title, x_label, y_label) in zip((left, other), titles, strict=True):

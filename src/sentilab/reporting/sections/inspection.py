@@ -73,8 +73,8 @@ def _inspection(results: Results, condition: Condition, method: Method, quote_te
         yield from slice_table(predictions, scored["slice"], results.scale, where)
     if are_probabilities and len(target.entries(predictions.predicted)[0]):
         caption = (
-            f"The predicted labels {where}. Left: how many are right, against their probability. "
-            "Right: the same for the surest ones alone, as sentilab predict --precision keeps them."
+            f"The predicted labels {where}. Left: how many are correct, against their probability. "
+            "Right: the same for the surest ones alone, over all classes; predict --precision is more cautious."
         )
         yield picture(results.figure_name("confidence", condition), caption, confidence_figure(predictions))
     texts = files.store.texts(run) if quote_texts else None

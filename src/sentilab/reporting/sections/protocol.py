@@ -114,8 +114,9 @@ def _statistics(results: Results) -> Iterator[str]:
         yield f"Settings were chosen by {results.scale.name} {where}, never by a test score."
     compared = [each for each in results.leaderboards if len(each.candidates) > 1]
     tests: dict[str, dict[str, None]] = {}
-    for each, part in ((each, part) for each in compared for part in (each.part, results.shown_part(each))):
-        tests.setdefault(_test(results, each, part), {})[each.where(part)] = None
+    for each in compared:
+        for part in (each.part, results.shown_part(each)):
+            tests.setdefault(_test(results, each, part), {})[each.where(part)] = None
     yield from (f"Differences {series(places)} were {test}." for test, places in tests.items())
     if tests.keys() - {_NO_TEST}:
         yield "P-values are two-sided and adjusted by Holm's method; intervals are not adjusted."
@@ -131,7 +132,9 @@ def _test(results: Results, leaderboard: Leaderboard, part: str) -> str:
         if not results.files.dataset(run)["validation"]["is_resampled"]:
             return _NO_TEST
         return "tested with the corrected resampled t-test (Nadeau and Bengio, 2003)"
-    test = "tested with a paired bootstrap of the rows" + " or McNemar's exact test" * (leaderboard.metric == "accuracy")
+    test = "tested with a paired bootstrap of the rows" + " or McNemar's exact test" * (
+        leaderboard.metric == "accuracy"
+    )
     has_seeds = any(len(each.runs) > 1 for each in leaderboard.candidates)
     return test + ", or where seeds varied with a t-test that adds their variance to the bootstrap's" * has_seeds
 

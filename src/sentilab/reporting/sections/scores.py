@@ -144,7 +144,9 @@ def _details(results: Results, condition: Condition, gaps: Gaps, floors: Floors)
             columns.append(with_floor("Gap to the best", [scale.difference(gap) if gap else "" for gap in tested]))
             columns.append(with_floor("p", [p_cell(gap, WORSE) if gap else "" for gap in tested]))
     notes = " ".join(_notes(results, condition, list(gaps.values()), columns))
-    return ReportTable(f"{scale.title} on {condition.label}.", filled(*columns), notes, True, rules={_n_fitted(rows), len(rows)})
+    return ReportTable(
+        f"{scale.title} on {condition.label}.", filled(*columns), notes, True, rules={_n_fitted(rows), len(rows)}
+    )
 
 
 def _part_cell(results: Results, condition: Condition, method: Method, part: str) -> Cell:
