@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import Location, redact
-from sentilab.tracking.models import find_model
 from sentilab.tracking.ranking import leaderboards
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
@@ -100,10 +99,10 @@ def load_model(
     run: Place = "best", *, experiment: str | None = None, uri: Place | None = None, trust: bool = False
 ) -> "TextClassifier":
     """A run's model, by id, name, "best" or "last", or from its folder. `trust` allows a user's own code."""
-    from sentilab.serving.storage import load_classifier
+    from sentilab.tracking.classifiers import open_model
 
-    store = _store(uri)
-    return load_classifier(find_model(run if isinstance(run, str) else Path(run), store, experiment)[0], trust=trust)
+    reference = run if isinstance(run, str) else Path(run)
+    return open_model(reference, _store(uri), experiment, trust=trust, with_thresholds=True)[0]
 
 
 def _check_arguments(data: object, overrides: Sequence[object], options: Mapping[str, Any]) -> None:

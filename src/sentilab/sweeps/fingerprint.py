@@ -112,7 +112,7 @@ def _code_behind(target: str) -> list[str]:
         return [hashlib.sha256(cloudpickle.dumps(loaded)).hexdigest()]
     specs = {spec.origin: spec for each in list(sys.modules.values()) if (spec := getattr(each, "__spec__", None))}
     sources: dict[Path, bytes] = {}
-    pending = [*users_files(package), *([Path(module.__file__)] if module.__spec__.has_location else [])]
+    pending = [*users_files(package), *([Path(str(module.__spec__.origin))] if module.__spec__.has_location else [])]
     while pending:
         path = pending.pop()
         if path not in sources:

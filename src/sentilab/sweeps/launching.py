@@ -19,7 +19,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import JobStatus
 from hydra.plugins.launcher import Launcher
 from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from sentilab.config.run import RunConfig
 from sentilab.config.views import View
@@ -111,8 +111,8 @@ class _Task:
         with suppress(FileNotFoundError):
             os.chdir(self.folder)
         sys.path += [str(path) for path in (self.folder, *self.import_paths) if str(path) not in sys.path]
-        work = OmegaConf.select(HydraConfig.get(), "work")
-        return pickle.loads(zlib.decompress(base64.b64decode(work)))()
+        hydra: Any = HydraConfig.get()
+        return pickle.loads(zlib.decompress(base64.b64decode(hydra.work)))()
 
 
 def _run(configs: Sequence[RunConfig], tags: dict[str, str], listener: Callable[[], Listener]) -> list[str | None]:

@@ -116,4 +116,4 @@ def _plan(drafts: Sequence[_Draft], study: Study | None, swept: Sequence[str] = 
         named = config.model_copy(update={"tracking": tracking.model_copy(update=update)})
         runs.append(PlannedRun(named, draft.overrides))
     varied = tuple(swept or varied_keys(descriptions))
-    return Plan(tuple(runs), sweep_id(descriptions, varied, study and study.name), varied, study)
+    return Plan(tuple(runs), sweep_id(descriptions, varied, study.name if study else None), varied, study)
