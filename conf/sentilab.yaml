@@ -20,6 +20,7 @@ tokenizer:
   strip_accents: false
   strip_html: false
   keep_punctuation: true
+  keep_codes: true
   stop_words: null
   drop: []
   stem: null

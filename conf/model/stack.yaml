@@ -7,8 +7,8 @@ views:
       <<: &flags {weighting: binary, min_df: 2, max_df: 1.0, count_copies: false, sublinear_tf: false}
       ngram_range: [1, 4]
   stems:
-    tokenizer: {mark_negation: true, stem: snowball}
-    vectorizer: {<<: *flags, ngram_range: [1, 1]}
+    tokenizer: {mark_negation: true, stem: snowball, keep_codes: false}
+    vectorizer: {<<: *flags, ngram_range: [1, 1], min_df: 1}
   # A long text's verdict tends to stand at its end. A short text is read whole.
   ending:
     tokenizer: {last_words: 100}

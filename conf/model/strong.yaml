@@ -8,12 +8,13 @@ views:
   phrases:
     tokenizer: {mark_negation: true}
     vectorizer: {<<: *counts, ngram_range: [1, 4]}
+  # A stem that only one text has is kept, as single words cannot be chained into a text. Codes are not.
   stems:
-    tokenizer: {stem: snowball}
-    vectorizer: {<<: *counts, ngram_range: [1, 1]}
+    tokenizer: {stem: snowball, keep_codes: false}
+    vectorizer: {<<: *counts, ngram_range: [1, 1], min_df: 1}
   negated_stems:
-    tokenizer: {stem: snowball, mark_negation: true}
-    vectorizer: {<<: *counts, ngram_range: [1, 1], weighting: binary}
+    tokenizer: {stem: snowball, mark_negation: true, keep_codes: false}
+    vectorizer: {<<: *counts, ngram_range: [1, 1], min_df: 1, weighting: binary}
   # A long text's verdict tends to stand at its end. A short text is read whole.
   ending:
     tokenizer: {last_words: 100}
@@ -35,6 +36,7 @@ model:
       - {_target_: *svm, idf_power: 1, divergence_power: 0.25, alpha: 3, balance: 0}
     stems:
       - {_target_: *svm}
+      - {_target_: sentilab.models.term_weighted.Centroid}
     negated_stems:
       - {_target_: *svm, idf_power: 1, divergence_power: 0, balance: 0}
       - {_target_: &bayes sentilab.models.nbsvm.RatioSum, alpha: 0.5}

@@ -121,13 +121,14 @@ def test_held_rows_do_not_move_the_scores_of_their_folds_other_rows(data, overri
 
 
 @pytest.mark.parametrize("model", ["blend", "stack", "strong"])
-def test_the_default_and_the_recipes_keep_nothing_that_one_text_alone_holds(model, tmp_path):
+def test_the_default_and_the_recipes_keep_no_sequence_or_number_that_one_text_alone_holds(model, tmp_path):
     frame = reviews()
     frame.loc[[0, 2], "text"] = "qzjx wvvk 4111 1111 2222 3333"
     (result,) = evaluate(frame, f"model={model}", "cv=none", "cv.refit=all")
     assert not result.reveals_texts
     for view in result.classifier.views.values():
-        assert not [name for name in view.vocabulary.names() if any(part in name for part in ("qzj", "vvk", "111"))]
+        traces = {name for name in view.vocabulary.names() if any(part in name for part in ("qzj", "vvk", "111"))}
+        assert traces <= ({"qzjx", "wvvk"} if "stems" in view.view.name else set())
     assert evaluate(frame, "vectorizer=binary_bigrams", "cv=none")[0].reveals_texts
 
 

@@ -31,6 +31,7 @@ class TokenizerConfig(Settings):
     strip_accents: bool = False
     strip_html: bool = False
     keep_punctuation: bool = True
+    keep_codes: bool = True
     stop_words: str | tuple[str, ...] | None = None
     drop: Words = ()
     stem: str | None = None

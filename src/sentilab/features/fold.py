@@ -1,9 +1,9 @@
 """Training rows as a learner sees them. Nothing here leads to the label of any other row."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,7 @@ from sentilab.features.weighting import presence_flags
 from sentilab.targets import Labels, Target
 
 InnerSplitter = Callable[[Integers, int], list[tuple[Integers, Integers]]]
+Value = TypeVar("Value")
 _FEW_CLASSES = 4
 
 
@@ -29,6 +30,7 @@ class Fold:
     cores: int = 1
     """How many a learner may keep busy."""
     _views: dict[str, FoldView] = field(default_factory=dict)
+    _work: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def view(self, name: str) -> FoldView:
         if name not in self._views:
@@ -74,42 +76,40 @@ class Fold:
         return presence_flags(self.matrix)
 
     @cached_property
+    def members(self) -> sparse.csr_array:
+        """Classes by rows: 1 where a row has a class."""
+        rows, classes = (each.astype(np.int32) for each in self.target.entries(self.labels))
+        return sparse.csr_array((np.ones(len(rows)), (classes, rows)), (len(self.class_sizes), len(self.rows)))
+
+    @cached_property
     def class_texts(self) -> sparse.csc_array:
         """How many texts of each class (columns) hold each feature (rows)."""
-        if len(self.class_sizes) <= _FEW_CLASSES:
-            return sparse.csr_array(self._flag_totals.T).T
-        rows, classes = (each.astype(np.int32) for each in self.target.entries(self.labels))
-        members = sparse.csr_array((np.ones(len(rows)), (classes, rows)), (len(self.class_sizes), len(self.rows)))
-        return (members @ self.flags).T
+        is_few = len(self.class_sizes) <= _FEW_CLASSES
+        return (sparse.csr_array(self.totals(presence=True).T) if is_few else self.members @ self.flags).T
 
     def texts_of_class(self, c: int, columns: Integers) -> Floats:
         """How many of a class's texts hold each of these features."""
         if len(self.class_sizes) <= _FEW_CLASSES:
-            return self._flag_totals[columns, c]
+            return self.totals(presence=True)[columns, c]
         entries, counts = slice(*self.class_texts.indptr[c : c + 2]), np.zeros(self.class_texts.shape[0], np.float32)
         counts[self.class_texts.indices[entries]] = self.class_texts.data[entries]
         return counts[columns].astype(np.float64)
 
     def totals(self, presence: bool) -> Floats:
         """Each feature's sum (rows) in each class (columns)."""
-        return self._flag_totals if presence else self._value_totals
 
-    @cached_property
-    def _flag_totals(self) -> Floats:
-        return self._totals(self.flags)
+        def add_up() -> Floats:
+            matrix = self.flags if presence else self.matrix
+            # The sparse product makes one pass over the entries, and the dense one a quicker pass for each class.
+            is_few = len(self.class_sizes) <= _FEW_CLASSES
+            totals = matrix.T @ self.members.T.toarray() if is_few else (self.members @ matrix).toarray().T
+            # Column-major, as sums over a short last axis are slow.
+            return np.asfortranarray(totals)
 
-    @cached_property
-    def _value_totals(self) -> Floats:
-        return self._totals(self.matrix)
+        return self.cached(("totals", presence), add_up)
 
-    def _totals(self, matrix: sparse.csr_array) -> Floats:
-        members = np.zeros((len(self.rows), len(self.class_sizes)))
-        members[self.target.entries(self.labels)] = 1
-        # The sparse product makes one pass over the entries, and the dense one a quicker pass for each class.
-        totals = (
-            matrix.T @ members
-            if members.shape[1] <= _FEW_CLASSES
-            else (sparse.csr_array(members.T) @ matrix).toarray().T
-        )
-        # Column-major, as sums over a short last axis are slow.
-        return np.asfortranarray(totals)
+    def cached(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Work on this very fold that other learners can use too."""
+        if key not in self._work:
+            self._work[key] = make()
+        return self._work[key]  # type: ignore[no-any-return]

@@ -28,6 +28,8 @@ _TAG = re.compile(r"<(?:/?[a-zA-Z][a-zA-Z0-9]*(?:\s[^<>]*)?/?|!--[^<>]*--)>")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # The accents of Latin, Greek and Cyrillic. In other scripts combining marks are vowels, and must stay.
 _ACCENT = re.compile("[\u0300-\u036f]")
+# Numbers, addresses and keys, which can identify a person.
+_CODE = re.compile(r"[\d@]|\w[./]\w|.{25}")
 # Bounds the memory that is in use at once.
 _BYTES_A_BLOCK = 2_000_000
 
@@ -42,7 +44,7 @@ class Tokenizer:
         self._dropped = self._as_tokens(config.drop)
         self._unwanted = self._dropped | self._as_tokens(tuple(self.config.stop_words or ()))
         changes = (self._unwanted, config.stem, config.strip_accents, config.first_letters)
-        self._maps_tokens = any(changes) or not config.keep_punctuation
+        self._maps_tokens = any(changes) or not (config.keep_punctuation and config.keep_codes)
 
     def __call__(self, texts: Texts, cores: int = 1) -> Sequences:
         return self.refine(self.split(texts, cores))
@@ -98,6 +100,8 @@ class Tokenizer:
         if (self._unwanted and _match_key(token) in self._unwanted) or (
             not config.keep_punctuation and is_punctuation(token)
         ):
+            return []
+        if not config.keep_codes and _CODE.search(token):
             return []
         if config.stem:
             # NLTK's stemmers lower-case, so give the capitals back to the letters that they kept.

@@ -12,12 +12,12 @@ from sentilab.models.dense import Discriminant, JointLogReg, RankRidge
 from sentilab.models.nbsvm import RatioSum
 from sentilab.models.ordinal import OrdinalRidge
 from sentilab.models.stack import Stack
-from sentilab.models.term_weighted import TermWeightedSVM
+from sentilab.models.term_weighted import Centroid, TermWeightedSVM
 from sentilab.predictors.stacked import Stacked
 
 
 class Blend(Stack):
-    """A term-weighted SVM and Naive Bayes, weighed and calibrated on a small share of the training rows.
+    """A term-weighted SVM, class centroids and Naive Bayes, weighed and calibrated within the training rows.
 
     On dense features, logistic regression and discriminant analysis take their place.
     """
@@ -45,6 +45,7 @@ class Blend(Stack):
     def members(self) -> list[Any]:  # type: ignore[override]
         return [
             TermWeightedSVM(C=self.C, random_state=self.random_state),
+            Centroid(),
             RatioSum(alpha=self.alpha),
             OrdinalRidge(metric=self.metric),
             JointLogReg(C=3 * self.C),

@@ -7,9 +7,14 @@ from scipy.optimize import minimize
 
 from sentilab.arrays import Floats
 from sentilab.features.fold import Fold
-from sentilab.targets import Labels
+from sentilab.predictors.stacked import lead_of
+from sentilab.targets import Labels, Target
 
+# Where nothing beats the class shares, a trace of each member still ranks the texts and the tokens.
 _LEAST_WEIGHT = 0.01
+# How much a weight is expected to change where one class is e times another.
+_TILT = 0.2
+_NO_DAMPING_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ def fit_combination(
 ) -> Combination:
     """`scores` is members by rows by classes. Minimises their log loss, with a unit normal prior on each parameter.
 
-    A member's weight is not negative, and `shrinkage` draws it toward the others'. If `sloped`, it varies with the
+    A member's weight is positive, and `shrinkage` draws it toward the others'. If `sloped`, it varies with the
     log of a class's size, since a penalised model understates a rare class's scores. The bias varies likewise, and
     has a term of each class's own, so that a class with few held rows is treated as others of its size are.
     """
@@ -36,11 +41,14 @@ def fit_combination(
         return Combination(np.ones((n_members, n_classes)), np.zeros(n_classes))
     centres = scores.mean(axis=(1, 2))
     spreads = np.array([_spread(each, target.exclusive, biased) for each in scores])
-    units = np.divide(1, spreads, where=spreads > 1e-9, out=np.zeros(n_members))
+    units = np.divide(1, spreads, where=spreads > 1e-9, out=np.ones(n_members))
     scaled = (scores - centres[:, None, None]) * units[:, None, None]
     sizes = np.log(fold.class_sizes + 0.5)
     sizes -= sizes.mean()
-    slopes, basis = sizes * (sloped and biased), np.array([np.full(n_classes, 3.0), sizes]) * biased
+    slopes, basis = (
+        sizes * _TILT * (sloped and biased and len(fold.positive_classes) > 1),
+        np.array([np.full(n_classes, 3.0), sizes]) * biased,
+    )
     entries = target.entries(truth)
 
     def combination(parameters: Floats) -> Combination:
@@ -62,14 +70,30 @@ def fit_combination(
         return float(value), np.concatenate(gradient) + parameters
 
     start = np.concatenate([np.full(n_members, 1 / n_members), np.zeros(n_members + 2 + n_classes)])
-    bounds = [(0, None)] * n_members + [(None, None)] * (len(start) - n_members)
+    bounds = [(_LEAST_WEIGHT, None)] * n_members + [(None, None)] * (len(start) - n_members)
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}).x
-    if not (best[:n_members] * units).any():
-        # Nothing beats the class shares. A trace of each member still ranks the texts.
-        best[:n_members], units = _LEAST_WEIGHT, np.where(units > 0, units, 1)
     found = combination(best)
     weights = found.weights * units[:, None]
     return Combination(weights, found.bias - centres @ weights)
+
+
+def fit_damping(logits: Floats, truth: Labels, target: Target) -> tuple[float, float]:
+    """The two numbers of `Stacked.damping` that minimise the log loss."""
+    leads, entries = lead_of(logits), target.entries(truth)
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        gain, damping = parameters
+        shrunk = logits / (1 + damping * leads)
+        normaliser, errors = target.normalise(gain * shrunk)
+        errors[entries] -= 1
+        by_row = np.einsum("rc,rc->r", errors, shrunk)
+        gradient = by_row.sum(), -gain * by_row @ (leads / (1 + damping * leads))[:, 0]
+        # Without evidence, nothing changes.
+        away = _NO_DAMPING_ROWS * (parameters - [1, 0])
+        return float(normaliser - gain * shrunk[entries].sum() + away @ (parameters - [1, 0]) / 2), gradient + away
+
+    best = minimize(loss, [1, 0], jac=True, method="L-BFGS-B", bounds=[(0.1, None), (0, 1)], options={"ftol": 1e-5}).x
+    return float(best[0]), float(best[1])
 
 
 def _spread(scores: Floats, exclusive: bool, biased: bool) -> float:

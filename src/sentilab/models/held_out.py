@@ -19,14 +19,17 @@ from sentilab.workers import parallel_map
 Member = tuple[Learner, Sequence[str]]
 """A learner and the views that it reads."""
 Split = tuple[Integers, Integers]
+# Entries times classes that are fitted in about a tenth of a second.
+_CHEAP_WORK = 6_000_000
 
 
 def cross_fit(members: Sequence[Member], fold: Fold, count: int, enough: int) -> tuple[list[Predictor], Floats, Labels]:
     """The members fitted on the whole fold; their scores, members by held rows by classes; and those rows' labels.
 
-    Of `count` inner splits, only as many are fitted as hold out `enough` rows. Tiny data may give no row.
+    Of `count` inner splits, as many are fitted as hold out `enough` rows, or more if that is cheap.
+    Tiny data may give no row.
     """
-    splits = _inner_splits(fold, count, enough)
+    splits = _inner_splits(fold.only(members[0][1]), count, enough)
     # Neighbours on the same views share them, and memory holds one such group's at a time.
     groups = [list(group) for _, group in groupby(members, lambda member: member[1])]
     jobs = [(group, split) for split in (None, *splits) for group in range(len(groups))]
@@ -49,8 +52,10 @@ def cross_fit(members: Sequence[Member], fold: Fold, count: int, enough: int) ->
 def _inner_splits(fold: Fold, count: int, enough: int) -> list[Split]:
     # Each of several labels gets its own threshold, which takes more rows.
     enough *= 1 if fold.target.exclusive else 2
+    needed = math.ceil(count * enough / len(fold.rows))
+    cheap = _CHEAP_WORK // (fold.matrix.size * len(fold.positive_classes))
     splits = []
-    for fit, held in fold.inner_splits(count)[: math.ceil(count * enough / len(fold.rows))]:
+    for fit, held in fold.inner_splits(count)[: max(needed, cheap)]:
         if fold.target.exclusive:
             # The final model knows every class, so a row of one that these rows lack says nothing about it.
             known = fold.target.sizes(fold.labels[fit]) > 0

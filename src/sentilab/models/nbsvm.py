@@ -15,7 +15,7 @@ from sentilab.models.combination import fit_combination
 from sentilab.models.held_out import cross_fit
 from sentilab.models.linear import OneAgainstRest
 from sentilab.predictors.base import Link
-from sentilab.predictors.linear import Linear
+from sentilab.predictors.linear import Linear, three_digits
 
 _UNEVEN, _INNER_FOLDS, _HELD_ROWS = 1.5, 3, 8000
 # Removing all of the prior suits balanced accuracy, and none of it plain accuracy. Macro F1 is best in between.
@@ -141,8 +141,11 @@ class RatioSum(Classifier):
         everywhere, alpha = texts_holding(fold.matrix) + self.alpha, self.alpha
         rest = np.log1p(inside.data / alpha) - np.log1p(-inside.data / everywhere[inside.indices])
         sums = inside.sum(axis=0)
-        offsets = np.log(alpha / everywhere), np.log((everywhere.sum() - sums) / (sums + alpha * len(everywhere)))
-        weights = sparse.csc_array((rest.astype(np.float32), inside.indices, inside.indptr), inside.shape).tocsr()
+        offsets = (
+            np.log(alpha / everywhere).astype(np.float32),
+            np.log((everywhere.sum() - sums) / (sums + alpha * len(everywhere))),
+        )
+        weights = sparse.csc_array((three_digits(rest), inside.indices, inside.indptr), inside.shape).tocsr()
         return Linear(
             tuple(fold.sources), weights, np.zeros(len(sums)), None, True, np.ones((len(everywhere), 1)), offsets
         )

@@ -8,10 +8,9 @@ from sklearn.linear_model import Ridge
 from sentilab.errors import Unsuited
 from sentilab.features.base import Kind
 from sentilab.features.fold import Fold
-from sentilab.features.weighting import rescale
 from sentilab.metrics import METRICS
 from sentilab.models.base import Learner
-from sentilab.models.term_weighted import term_weights
+from sentilab.models.term_weighted import term_weighted
 from sentilab.predictors.linear import Linear
 from sentilab.targets import SingleLabel, Target
 
@@ -33,10 +32,8 @@ class OrdinalRidge(Learner):
         return super().views_used(kinds, target)
 
     def learn(self, fold: Fold) -> Linear:
-        scale = term_weights(fold, idf_power=1, divergence_power=0.25, alpha=1)
+        matrix, scale = term_weighted(fold, idf_power=1, divergence_power=0.25)
         ranks = np.arange(len(fold.class_sizes)) - fold.labels.mean()
-        ridge = Ridge(self.alpha, solver="sparse_cg").fit(
-            rescale(fold.matrix, scale, unit_rows=True), ranks[fold.labels]
-        )
+        ridge = Ridge(self.alpha, solver="sparse_cg").fit(matrix, ranks[fold.labels])
         weights = np.outer(ridge.coef_ * scale, ranks)
         return Linear(tuple(fold.sources), weights, ridge.intercept_ * ranks, norm_weights=scale[:, None] ** 2)

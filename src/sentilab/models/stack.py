@@ -12,10 +12,10 @@ from sentilab.features.base import Kind
 from sentilab.features.fold import Fold
 from sentilab.models.base import HeldOut, Learner
 from sentilab.models.classifier import Classifier
-from sentilab.models.combination import fit_combination
+from sentilab.models.combination import fit_combination, fit_damping
 from sentilab.models.held_out import Member, cross_fit
 from sentilab.predictors.base import Link, Predictor
-from sentilab.predictors.stacked import Stacked
+from sentilab.predictors.stacked import Stacked, damping_factors
 from sentilab.targets import Target
 
 _INNER_FOLDS = 5
@@ -67,9 +67,12 @@ class Stack(Classifier):
         members = self._serving({name: source.gives for name, source in fold.sources.items()}, fold.target)
         fitted, scores, truth = cross_fit(members, fold, _INNER_FOLDS, self.held_rows)
         combination = fit_combination(scores, truth, fold, self.shrinkage, biased=self._is_biased(fold.target))
-        held = HeldOut(truth, fold.target.normalise(combination(scores))[1])
-        link: Link = "softmax" if fold.target.exclusive else "logistic"
-        return Stacked(tuple(fitted), combination.weights, combination.bias, link), held
+        logits, is_exclusive = combination(scores), fold.target.exclusive
+        is_damped = is_exclusive and self._is_biased(fold.target) and len(truth)
+        damping = fit_damping(logits, truth, fold.target) if is_damped else None
+        held = HeldOut(truth, fold.target.normalise(logits * damping_factors(logits, damping))[1])
+        link: Link = "softmax" if is_exclusive else "logistic"
+        return Stacked(tuple(fitted), combination.weights, combination.bias, link, damping), held
 
     def _is_biased(self, target: Target) -> bool:
         return True

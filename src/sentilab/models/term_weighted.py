@@ -1,15 +1,17 @@
-"""An SVM on features that are weighted by how much they tell about the class (supervised term weighting)."""
+"""Models on features that are weighted by how much they tell about the class (supervised term weighting)."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from sentilab.arrays import Floats
 from sentilab.features.fold import Fold
 from sentilab.features.weighting import inverse_frequency, rescale, texts_holding
+from sentilab.models.classifier import Classifier
 from sentilab.models.linear import OneAgainstRest
-from sentilab.predictors.linear import Linear
+from sentilab.predictors.linear import Linear, three_digits
 
 # Below this share of nonzero weights, a sparse matrix is the smaller one.
 _SPARSE = 0.25
@@ -46,8 +48,7 @@ class TermWeightedSVM(OneAgainstRest):
         self.random_state = random_state
 
     def learn(self, fold: Fold) -> Linear:
-        scale = term_weights(fold, self.idf_power, self.divergence_power, self.alpha)
-        matrix = rescale(fold.matrix, scale, unit_rows=True)
+        matrix, scale = term_weighted(fold, self.idf_power, self.divergence_power, self.alpha)
         if fold.target.exclusive:
             weights, bias = self.solve(matrix, fold.labels, self._row_weights(fold.labels))
         else:
@@ -66,11 +67,36 @@ class TermWeightedSVM(OneAgainstRest):
         return np.asarray(((sizes.mean() / sizes) ** self.balance)[labels])
 
 
-def term_weights(fold: Fold, idf_power: float, divergence_power: float, alpha: float) -> Floats:
-    idf = inverse_frequency(texts_holding(fold.matrix), len(fold.rows))
-    return np.asarray(
-        idf**idf_power * (_divergence(fold.class_texts, alpha) ** divergence_power if divergence_power else 1)
+class Centroid(Classifier):
+    """Rocchio's classifier: the cosine between a term-weighted text and each class's mean. It steadies rare classes."""
+
+    takes = ("counts",)
+    takes_several_labels = True
+    cost = 1
+
+    def learn(self, fold: Fold) -> Linear:
+        matrix, scale = term_weighted(fold)
+        centroids = normalize(fold.members @ matrix)
+        centroids.data = three_digits(centroids.data * scale[centroids.indices])
+        return Linear(
+            tuple(fold.sources), centroids.T.tocsr(), np.zeros(centroids.shape[0]), norm_weights=scale[:, None] ** 2
+        )
+
+
+def term_weighted(
+    fold: Fold, idf_power: float = 0.5, divergence_power: float = 0.5, alpha: float = 1.0
+) -> tuple[sparse.csr_array, Floats]:
+    """The fold's matrix, weighted and with unit rows, and each feature's weight. Members of a stack share them."""
+    return fold.cached(
+        (idf_power, divergence_power, alpha), lambda: _weighted(fold, idf_power, divergence_power, alpha)
     )
+
+
+def _weighted(fold: Fold, idf_power: float, divergence_power: float, alpha: float) -> tuple[sparse.csr_array, Floats]:
+    idf = inverse_frequency(texts_holding(fold.matrix), len(fold.rows))
+    divergence = _divergence(fold.class_texts, alpha) if divergence_power else 1
+    scale = three_digits(idf**idf_power * divergence**divergence_power).astype(np.float64)
+    return rescale(fold.matrix, scale, unit_rows=True), scale
 
 
 def _divergence(texts: sparse.csc_array, alpha: float) -> Floats:
@@ -87,6 +113,5 @@ def _divergence(texts: sparse.csc_array, alpha: float) -> Floats:
 
 
 def _compact(weights: Floats) -> Any:
-    """Three digits are more than the solver settles, and make a saved model a quarter of the size."""
-    rounded = weights.astype(np.float16, order="C").astype(np.float32)
+    rounded = three_digits(weights)
     return sparse.csr_array(rounded) if np.count_nonzero(rounded) < _SPARSE * rounded.size else rounded

@@ -90,6 +90,11 @@ class Linear(Predictor):
         return weights if self.offsets is None else weights + self.offsets[0][columns, None] + self.offsets[1]
 
 
+def three_digits(weights: Floats) -> Any:
+    """More than a solver settles, and saved in a quarter of the space."""
+    return weights.astype(np.float16, order="C").astype(np.float32)
+
+
 def _dense(matrix: Any) -> Floats:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 

@@ -21,8 +21,17 @@ class Stacked(Predictor):
     """For each member, one weight or one for each class."""
     bias: Floats
     link: Link = "softmax"
+    damping: tuple[float, float] | None = None
+    """With a gain g and a damping d, a text's scores are multiplied by g / (1 + d × the best one's lead).
+
+    A large lead says less than it claims where some labels are wrong or arguable.
+    """
 
     def scores(self, inputs: Inputs) -> Floats:
+        sums = self._sums(inputs)
+        return sums * damping_factors(sums, self.damping)
+
+    def _sums(self, inputs: Inputs) -> Floats:
         weighted = (weight * member.scores(inputs) for member, weight in zip(self.members, self.weights, strict=True))
         return np.asarray(sum(weighted, self.bias))
 
@@ -34,7 +43,8 @@ class Stacked(Predictor):
             bias = bias + weight * own_bias
             for name, values in own_terms.items():
                 terms[name] += weight * values
-        return bias, terms
+        factor = damping_factors(self._sums(text), self.damping)[0]
+        return bias * factor, {name: values * factor for name, values in terms.items()}
 
     def token_weights(self, fold: Fold) -> Any:
         """What a word adds to a text's score, times the root of the number of the class's texts that hold it.
@@ -47,10 +57,21 @@ class Stacked(Predictor):
             columns, classes = texts.coords
             pairs = zip(self.members, self.weights, strict=True)
             effects = sum(
-                np.resize(w, len(self.bias))[classes] * each.effects(fold, view, columns, classes) for each, w in pairs
+                np.resize(np.maximum(w, np.abs(w).mean() / 10), len(self.bias))[classes]
+                * each.effects(fold, view, columns, classes)
+                for each, w in pairs
             )
             if np.any(effects):
                 starts = dict(zip(fold.sources, np.cumsum([0, *map(len, map(fold.view, fold.sources))]), strict=False))
                 shape = sum(len(fold.view(name)) for name in fold.sources), texts.shape[1]
                 return sparse.csc_array((effects * np.sqrt(texts.data), (columns + starts[view], classes)), shape)
         return self.members[0].token_weights(fold) if len(self.members) == 1 else None
+
+
+def lead_of(scores: Floats) -> Floats:
+    """A column of each row's best score less its second."""
+    return np.diff(np.partition(scores, -2, axis=1)[:, -2:])
+
+
+def damping_factors(scores: Floats, damping: tuple[float, float] | None) -> Floats:
+    return np.ones((len(scores), 1)) if damping is None else damping[0] / (1 + damping[1] * lead_of(scores))
