@@ -47,7 +47,8 @@ def views(key: str, runs: Sequence[RunRecord], condition: str, varied: Sequence[
         "compareRunSections": [_SECTION],
         "compareRunCharts": cards,
     }
-    first = ", ".join(f"'{each.id}'" for each in runs[:3])
+    alike = [each for each in runs if each.scored_on == run.scored_on]
+    first = ", ".join(f"'{each.id}'" for each in alike[:3])
     # Charts show runs in the reverse of the table's order.
     best = {"searchFilter": f"attributes.run_id IN ({first})", "orderByAsc": not state["orderByAsc"]}
     return {
