@@ -125,4 +125,5 @@ def test_a_studys_report_is_one_click_from_its_experiment(shown, page):
     address, sweeps = shown
     visit(page, address, sweeps["study"])
     report = follow(page, "Report").frame_locator("iframe")
-    assert sweeps["study"].runs[0].name.lower() in report.locator("body", has_text="F1").inner_text().lower()
+    score = f"{100 * sweeps['study'].runs[0].metrics['test_f1_macro']:.2f}"
+    assert score in report.locator("body", has_text="F1").inner_text()
