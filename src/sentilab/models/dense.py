@@ -28,6 +28,8 @@ _TOLERANCE = 1e-3
 
 class DenseLearner(Learner):
     takes = ("dense",)
+    # An encoder brings knowledge of its own, so with few rows to go by it deserves more weight than n-grams.
+    prior_weight: ClassVar[float] = 4.0
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"C": _POSITIVE, "alpha": _POSITIVE}
 
 
