@@ -70,6 +70,8 @@ def test_a_dict_of_frames_gives_the_parts(project):
     assert table["dev_f1_macro"].is_monotonic_decreasing
     with pytest.raises(sentilab.SentilabError, match="train"):
         sentilab.run({"test": reviews()}, uri=project)
+    folder = sentilab.report(out=project / "report", uri=project, show="dev")
+    assert "--show dev" in (folder / "report.md").read_text()
 
 
 def test_the_recorded_command_repeats_a_study_from_python(project, monkeypatch):

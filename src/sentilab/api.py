@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sentilab.errors import SentilabError
 from sentilab.tracking.location import Location, redact
-from sentilab.tracking.ranking import leaderboards
+from sentilab.tracking.ranking import leaderboards, outdated
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -71,7 +71,10 @@ def run(
 
 
 def results(experiment: str | None = None, *, uri: Place | None = None) -> "pd.DataFrame":
-    """A row for each finished run of an experiment, by default the latest."""
+    """A row for each finished run of an experiment, by default the latest.
+
+    `outdated` marks those that other code or library versions made than the latest run.
+    """
     store = _store(uri)
     return _best_first([run for run in store.runs(store.experiment(experiment)) if run.finished][::-1])
 
@@ -129,7 +132,8 @@ def _best_first(runs: Sequence[RunRecord]) -> "pd.DataFrame":
     latest = max(runs, key=lambda run: run.used, default=None)
     boards = leaderboards(runs, latest.metric, latest.select) if latest else []
     ranked = [run for board in boards for candidate in board for run in candidate.runs]
-    return runs_table(list({run.id: run for run in [*ranked, *runs]}.values()))
+    table = runs_table(list({run.id: run for run in [*ranked, *runs]}.values()))
+    return table.assign(outdated=table["run_id"].isin(outdated(runs)))
 
 
 def _store(uri: Place | None) -> Store:

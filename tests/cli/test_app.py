@@ -103,3 +103,19 @@ def test_the_ui_serves_this_store_on_loopback_and_stops(project):
         ui.send_signal(signal.SIGTERM)
         ui.communicate(timeout=30)
     wait_for(lambda: not answers(port))
+
+
+def test_hydras_callbacks_and_resolver_work_with_the_users_code_in_the_config_folder(project):
+    (project / "mine/dataset").mkdir(parents=True)
+    (project / "mine/dataset/here.yaml").write_text("defaults: [file, _self_]\npath: ${hydra:runtime.cwd}/reviews.csv")
+    (project / "mine/watch.py").write_text("""
+from hydra.experimental.callback import Callback
+class Watch(Callback):
+    def on_job_start(self, config, **others):
+        print("job", config.model.alpha)
+    def on_multirun_end(self, config, **others):
+        print("all done")
+""")
+    hydra = ("--config-dir", "mine", "hydra/launcher=basic", "+hydra.callbacks.watch._target_=watch.Watch")
+    shown = cli(project, "-m", *hydra, "dataset=here", "model=multinomial_nb", "model.alpha=1,2").stdout
+    assert all(line in shown.splitlines() for line in ("job 1", "job 2", "all done"))

@@ -10,7 +10,7 @@ import itertools
 import math
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +33,6 @@ from sentilab.config.run import GROUPS, RunConfig
 from sentilab.config.study import Study
 from sentilab.errors import SentilabError
 from sentilab.sweeps.overrides import OWN_MODEL, STUDY, key_of, parse
-from sentilab.tracking import records
 
 MOST_RUNS = 100_000
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -87,10 +86,6 @@ class Composer:
         self._groups = {*self.loader.list_groups(""), STUDY}
         self._selections: dict[tuple[str, ...], _Selection] = {}
 
-    @classmethod
-    def standalone(cls, config_dir: str | Path | None = None) -> "Composer":
-        return cls(config_dir)
-
     def application(self) -> Hydra:
         """What prints the help, the config and the completions."""
         return Hydra(_PRIMARY, self.loader)
@@ -139,10 +134,8 @@ class Composer:
             ConfigLoaderImpl._apply_overrides_to_config([parse(o) for o in overrides if not self._is_group(o)], config)
             plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         plain.pop(STUDY, None)
-        # A stored config brings its own choices and, in format 1, the tags of the sweep that launched it.
+        # A stored config brings its own choices.
         choices = plain.pop("choices", None) or {group: self.choice(group, overrides) for group in GROUPS}
-        with suppress(AttributeError, KeyError, TypeError):
-            del plain["tracking"]["tags"][records.SWEEP], plain["tracking"]["tags"][records.COMMAND]
         if choices["model"] == OWN_MODEL:
             choices["model"] = str(plain["model"]["_target_"]).rpartition(".")[2]
         return RunConfig.parse({"choices": choices, **plain})

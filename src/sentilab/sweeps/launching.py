@@ -125,7 +125,7 @@ def _shares_to_prepare(jobs: Sequence[Job], data: Data, scheduler: Scheduler) ->
     """Features that are kept on disk, such as an encoder's vectors, are made by all workers before the runs."""
     views = {(job.dataset["hash"], view): job for job in jobs for view in job.config.views}
     for (_, view), job in views.items():
-        missing = getattr(featurizer_of(view), "count_missing", lambda texts: 0)(data.of_job(job)[0].texts)
+        missing = featurizer_of(view).count_missing(data.of_job(job)[0].texts)
         shares = min(scheduler.slots, math.ceil(missing / scheduler.fewest_texts))
         config = _on_cores(job.config, scheduler.cores)
         yield from ((job, partial(_prepare, config, view, share, shares)) for share in range(shares))
