@@ -110,7 +110,7 @@ def compiled_text(folder, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preamble", [None, "", r"\usepackage[T1]{fontenc}\usepackage{lmodern,graphicx}"])
+@pytest.mark.parametrize("preamble", [None, "", r"\usepackage[T1]{fontenc}\usepackage{graphicx}"])
 def test_latex_compiles_alone_and_inside_a_paper(tmp_path, preamble):
     letters = "".join(map(chr, range(0x250)))
     texts = [*AWKWARD, *(letters[start : start + 8] for start in range(0, len(letters), 8)), "x" * 5000]

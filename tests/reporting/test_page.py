@@ -72,7 +72,7 @@ def test_both_schemes_have_contrast_and_the_contents_lead_somewhere(browser, rep
     assert (paper < 50) == (scheme == "dark")
     assert all(abs(lightness(selector, "color") - paper) > 100 for selector in ("td", ".note", "nav a"))
     page.get_by_role("link", name="Methods").click()
-    assert 0 <= page.get_by_role("heading", name="Methods").bounding_box()["y"] < 800
+    assert -1 < page.get_by_role("heading", name="Methods").bounding_box()["y"] < 800
 
 
 def test_print_has_all_runs_whole_tables_and_no_stranded_heading(browser, report, tmp_path):

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from sentilab.metrics.sample import Predictions
 from sentilab.reporting.bootstrap import interval, optimism, paired_difference
 from sentilab.reporting.significance import as_family, corrected_t
+from sentilab.reporting.slices import slice_scores
 from sentilab.targets import SingleLabel
 
 ROWS, WORDS, FOLDS = 500, 40, 5
@@ -107,6 +109,30 @@ def test_false_alarms_on_a_test_part(worlds, metric, copies):
         first, second = (saved(truth, each, copies) for each in predict(flags[[0, 0]], labels, new_flags))
         alarms.append(paired_difference([first], [second], metric).significant)
     assert share(f"test part, {metric}, {copies} of each row", alarms) <= allowed(len(alarms))
+
+
+@pytest.mark.slow
+def test_false_alarms_over_seeds_that_draw_few_training_rows():
+    """The methods read the same words of the same test rows, and each seed of each has 30 training rows of its own."""
+    world, alarms, rows_alone = World(np.random.default_rng(7), [PLAIN]), [], []
+    for _ in range(300):
+        new_flags, truth = world.sample(1000)
+        seeds = [saved(truth, predict(*world.sample(30), new_flags)[0])[0] for _ in range(10)]
+        alarms.append(paired_difference([seeds[:5]], [seeds[5:]], "accuracy").significant)
+        rows_alone.append(paired_difference([seeds[:1]], [seeds[5:6]], "accuracy").significant)
+    assert share("one seed each", rows_alone) > 0.15
+    assert share("five seeds each", alarms) <= allowed(300)
+
+
+@pytest.mark.slow
+def test_false_alarms_among_slices():
+    world, slices = (
+        World(np.random.default_rng(8), [PLAIN]),
+        pa.array(np.arange(600) % 10, pa.int64()).cast(pa.string()),
+    )
+    parts = (world.held_out(600) for _ in range(500))
+    found = (slice_scores(saved(truth, predicted[0])[0], slices, "f1_macro") for truth, predicted in parts)
+    assert share("any of ten slices weak", [any(each.is_weak for each in own) for own in found]) <= allowed(500)
 
 
 @sizes

@@ -23,7 +23,7 @@ Replicates = Sequence[Predictions]
 FEWEST_DRAWS, MOST_DRAWS, SELECTION_DRAWS = 1000, 10_000, 500
 _WORK = 20_000_000
 """Groups times draws times models: small samples get more draws, and so finer p-values, for nothing."""
-_BLOCK = 1 << 22
+_INTERVAL_DRAWS, _BLOCK = 3000, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Drawn:
 
 
 def interval(model: Replicates, metric: str) -> tuple[float, float]:
-    return percentiles(_drawn([model], metric)[0].by_draw)
+    return percentiles(_drawn([model], metric, _INTERVAL_DRAWS)[0].by_draw)
 
 
 def paired_difference(first: Sequence[Replicates], second: Sequence[Replicates], metric: str) -> Difference:
@@ -59,7 +59,7 @@ def paired_differences(models: Sequence[Replicates], pairs: Iterable[tuple[int, 
     return [_difference([drawn[first]], [drawn[second]], metric) for first, second in pairs]
 
 
-def _drawn(models: Sequence[Replicates], metric: str) -> list[_Drawn]:
+def _drawn(models: Sequence[Replicates], metric: str, most_draws: int = MOST_DRAWS) -> list[_Drawn]:
     read = ("groups", "predicted" if METRICS[metric].needs == "labels" else "scores")
 
     def is_fixed(model: Replicates) -> bool:
@@ -69,7 +69,7 @@ def _drawn(models: Sequence[Replicates], metric: str) -> list[_Drawn]:
     models = [model[:1] if is_fixed(model) else model for model in models]
     return [
         _Drawn(model, np.array([each.score(metric) for each in model]), by_draw)
-        for model, by_draw in zip(models, drawn_scores(models, metric), strict=True)
+        for model, by_draw in zip(models, drawn_scores(models, metric, most_draws), strict=True)
     ]
 
 

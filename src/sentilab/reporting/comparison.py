@@ -56,7 +56,8 @@ def compare_runs(
     compared = []
     for each in parts:
         difference = paired(files, [Candidate((first,))], [Candidate((second,))], metric, each)
-        compared.append(PartComparison(each, *(run.metrics[f"{each}_{metric}"] for run in (first, second)), difference))
+        key = f"{each}_{metric}"
+        compared.append(PartComparison(each, first.metrics[key], second.metrics[key], difference))
     ours, others = (each_row_once(files.scored(run, parts[-1])) for run in (first, second))
     cautions = ["A and B are the same run."] * (first.id == second.id)
     return Comparison(metric, compared, _disagreements(store, first, ours, others), len(ours), cautions)

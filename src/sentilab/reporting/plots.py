@@ -110,9 +110,9 @@ def _draw(axes: Axes, lines: Lines, names: Sequence[str]) -> dict[str, Line2D]:
 def confidence_figure(predictions: Predictions) -> Figure:
     """A reliability diagram, and precision against coverage, of the labels that were predicted."""
     rows, classes = predictions.target.entries(predictions.predicted)
-    confidence, right = predictions.scores[rows, classes], predictions.target.has(predictions.truth[rows], classes)
+    confidence, is_right = predictions.scores[rows, classes], predictions.target.has(predictions.truth[rows], classes)
     order = np.argsort(-confidence, kind="stable")
-    confidence, right = 100 * confidence[order], 100.0 * right[order]
+    confidence, right = 100 * confidence[order], 100.0 * is_right[order]
     figure = Figure((6.4, 2.9))
     left, other = figure.subplots(
         1, 2, gridspec_kw={"left": 0.09, "right": 0.98, "bottom": 0.17, "top": 0.89, "wspace": 0.3}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from sentilab.artifacts.tables import write_csv
 from sentilab.config.study import Study, StudyReport
@@ -87,7 +88,9 @@ def write_report(
     if not options.texts:
         listed = [_anonymous(run) for run in listed]
         unfinished = [replace(u, name=without_folders(u.name), message=without_folders(u.message)) for u in unfinished]
-    document = _document(results, experiment.name, listed, unfinished, len(chosen) - len(listed), options)
+    # The bootstrap's products are so small that threads would only wait for each other.
+    with threadpool_limits(1):
+        document = _document(results, experiment.name, listed, unfinished, len(chosen) - len(listed), options)
     folder = Path("reports", file_name(experiment.name)) if out is None else Path(out).expanduser()
     contents = _contents(document, listed)
     facts = {run.tags.get(key, "") for run in chosen for key in (records.COMMAND, records.DATA_HASH)}

@@ -60,7 +60,8 @@ def _curve(results: Results, key: str) -> Iterator[Block]:
         return
     # A curve of test scores over a setting would invite choosing by them. Training size is not chosen.
     parts = {each: results.shown_part(each) if key in SIZES else each.part for each in list(drawn)[:_MOST_PANELS]}
-    places, panels, bands = dict.fromkeys(each.where(part) for each, part in parts.items()), {}, {}
+    places, panels = dict.fromkeys(each.where(part) for each, part in parts.items()), {}
+    bands: dict[str, None] = {}
     for leaderboard, part in parts.items():
         lines, score = dict(list(drawn[leaderboard].items())[:_MOST_LINES]), f"{part}_{leaderboard.metric}"
         title = leaderboard.label + f": {leaderboard.part_name(part)}" * (len(places) > 1)
