@@ -38,6 +38,8 @@ class Learner(BaseEstimator):
     takes_several_labels: ClassVar[bool] = False
     cost: ClassVar[int] = 4
     """How slow a fit is, roughly, where Naive Bayes is 1."""
+    prior_weight: ClassVar[float] = 1.0
+    """What a stack expects of it, against other members, before it has seen any row."""
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
 
     def learn(self, fold: Fold) -> Predictor:

@@ -28,7 +28,14 @@ class Combination:
 
 
 def fit_combination(
-    scores: Floats, truth: Labels, fold: Fold, shrinkage: float, *, biased: bool = True, sloped: bool = True
+    scores: Floats,
+    truth: Labels,
+    fold: Fold,
+    shrinkage: float,
+    *,
+    priors: Floats | float = 1.0,
+    biased: bool = True,
+    sloped: bool = True,
 ) -> Combination:
     """`scores` is members by rows by classes. Minimises their log loss, with a unit normal prior on each parameter.
 
@@ -38,10 +45,10 @@ def fit_combination(
     """
     target, (n_members, n_rows, n_classes) = fold.target, scores.shape
     if not n_rows:
-        return Combination(np.ones((n_members, n_classes)), np.zeros(n_classes))
+        return Combination(np.ones((n_members, n_classes)) * np.reshape(priors, (-1, 1)), np.zeros(n_classes))
     centres = scores.mean(axis=(1, 2))
     spreads = np.array([_spread(each, target.exclusive, biased) for each in scores])
-    units = np.divide(1, spreads, where=spreads > 1e-9, out=np.ones(n_members))
+    units = np.divide(priors, spreads, where=spreads > 1e-9, out=np.ones(n_members))
     scaled = (scores - centres[:, None, None]) * units[:, None, None]
     sizes = np.log(fold.class_sizes + 0.5)
     sizes -= sizes.mean()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from sentilab.errors import SentilabError, Unsuited
@@ -66,7 +67,10 @@ class Stack(Classifier):
     def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:
         members = self._serving({name: source.gives for name, source in fold.sources.items()}, fold.target)
         fitted, scores, truth = cross_fit(members, fold, _INNER_FOLDS, self.held_rows)
-        combination = fit_combination(scores, truth, fold, self.shrinkage, biased=self._is_biased(fold.target))
+        priors = np.array([model.prior_weight for model, _ in members])
+        combination = fit_combination(
+            scores, truth, fold, self.shrinkage, priors=priors, biased=self._is_biased(fold.target)
+        )
         logits, is_exclusive = combination(scores), fold.target.exclusive
         is_damped = is_exclusive and self._is_biased(fold.target) and len(truth)
         damping = fit_damping(logits, truth, fold.target) if is_damped else None
