@@ -13,6 +13,9 @@ test: .venv/installed
 
 # Also needs the system packages and corpora that docs/architecture.md lists.
 test-slow: .venv/installed
+	$(BIN)/pip install -q -c constraints.txt ray hydra-optuna-sweeper
+	# Its own bound on cloudpickle would take joblib back a version.
+	$(BIN)/pip install -q --no-deps hydra-ray-launcher==1.2.2
 	$(BIN)/pytest -q -m slow
 
 lint: .venv/installed

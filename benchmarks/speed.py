@@ -1,6 +1,8 @@
 """sentilab beside two scikit-learn scripts and fastText: whole processes, empty folders, all tracking on.
 
-python benchmarks/speed.py [A B C D memory start scale strong fasttext]
+python benchmarks/speed.py [A B C D classes tail labels memory start scale fasttext]
+
+`classes` (workloads E and F) and `labels` need SENTILAB_DATA/suite, as suite.py does. Workload G is in encoders.py.
 """
 
 import re
@@ -16,6 +18,7 @@ import pandas as pd
 from processes import PEERS, SENTILAB, Timing, as_parquet, dataset, hardware, header, row, timed
 
 import sentilab
+from sentilab.data.downloads import data_folder
 
 ALPHAS = "0.01,0.03,0.1,0.2,0.3,0.5,0.7,1,1.5,2,3,10"
 SMOOTHING = {"vectorizer": "count,tfidf_bigrams", "model": "multinomial_nb", "alpha": ALPHAS}
@@ -102,6 +105,49 @@ def workloads(names: list[str], scratch: Path) -> None:
         )
 
 
+def on_files(folder: Path, *overrides: str) -> list[str]:
+    files = f"dataset.path={folder / 'train.parquet'}", f"dataset.test_path={folder / 'test.parquet'}"
+    return [SENTILAB, "dataset=file", *files, *overrides]
+
+
+def stored_megabytes(timing: Timing) -> float:
+    return sum(path.stat().st_size for path in timing.folder.rglob("*") if path.is_file()) / 1e6
+
+
+def classes(scratch: Path) -> None:
+    header("Workload", "sentilab s", "stock.py s", "x stock", "Stored MB")
+    for name, corpus in (("E", "banking77"), ("F", "20news")):
+        folder = data_folder() / "suite" / corpus
+        stock = [sys.executable, PEERS / "stock.py", "bigrams", folder, "--folds", "5"]
+        mine = median_of_three(on_files(folder), scratch)
+        peer = median_of_three(stock, scratch) if name == "E" else timed(stock, scratch)
+        row(f"{name}, {corpus}", mine.seconds, peer.seconds, peer.seconds / mine.seconds, stored_megabytes(mine))
+
+
+def tail(scratch: Path) -> None:
+    """Each of 1,500 classes is told by three words of its own, among real short reviews."""
+    header("One fit", "Seconds", "Summed PSS, GB", "Stored MB")
+    random, filler = np.random.default_rng(0), dataset("rt_snippets").text.str.split().to_numpy()
+    labels = np.concatenate([np.arange(1500), random.choice(1500, 13_500, p=(p := 1 / np.arange(20, 1520)) / p.sum())])
+    texts = [" ".join([f"w{label}x{random.integers(3)}", *random.choice(filler)[:12]]) for label in labels]
+    path = as_parquet(pd.DataFrame({"text": texts, "label": [f"c{n}" for n in labels]}), scratch / "tail.parquet")
+    commands = {
+        "1,500 classes, 15,000 rows": [SENTILAB, "dataset=file", f"dataset.path={path}", "cv=none"],
+        "strong, 20news": on_files(data_folder() / "suite/20news", "model=strong", "cv=none"),
+    }
+    for name, command in commands.items():
+        timing = timed(command, scratch, shares_memory=True)
+        row(name, timing.seconds, timing.gigabytes, stored_megabytes(timing))
+
+
+def labels(scratch: Path) -> None:
+    header("Several labels, one fit", "sentilab s", "stock.py s")
+    for corpus in ("reuters21578", "goemotions"):
+        folder = data_folder() / "suite" / corpus
+        peer = timed([sys.executable, PEERS / "stock.py", "bigrams", folder], scratch)
+        row(corpus, timed(on_files(folder, "cv=none"), scratch).seconds, peer.seconds)
+
+
 def memory(scratch: Path) -> None:
     """In B and C plain.py makes the same matrices as in A, so its peak on A is a floor for all three."""
     header("Workload", "Summed PSS, GB")
@@ -153,22 +199,12 @@ def scale(scratch: Path) -> None:
         row(f"{len(rows):,}", f"{words:,}", f"{features:,}", timing.seconds, timing.seconds / first, peak)
 
 
-def strong(scratch: Path) -> None:
-    header("Command", "Seconds", "GB")
-    command = [SENTILAB, "experiment=strong", "dataset=imdb"]
-    row(
-        " ".join(["sentilab", *command[1:]]),
-        timed(command, scratch).seconds,
-        timed(command, scratch, shares_memory=True).gigabytes,
-    )
-
-
 def fasttext(scratch: Path) -> None:
     header("One fit and test on IMDB's own split", "Seconds", "Accuracy")
     train, test = (as_parquet(rows, scratch / f"part{part}.parquet") for part, rows in dataset("imdb").groupby("part"))
     peer = timed([sys.executable, PEERS / "fast_text.py", train, test], scratch)
     row("fastText", peer.seconds, f"{float(peer.output.split()[-1]):.2%}")
-    for overrides in ([], ["vectorizer.ngram_range=[1,3]", "vectorizer.min_df=2"], ["model=stack"]):
+    for overrides in ([], ["model=strong"]):
         mine = timed(
             [SENTILAB, "dataset=file", f"dataset.path={train}", f"dataset.test_path={test}", "cv=none", *overrides],
             scratch,
@@ -181,7 +217,7 @@ def fasttext(scratch: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    others = {"memory": memory, "start": start, "scale": scale, "strong": strong, "fasttext": fasttext}
+    others = {each.__name__: each for each in (classes, tail, labels, memory, start, scale, fasttext)}
     names = names or [*WORKLOADS, *others]
     print(hardware())
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,9 @@
-"""Run each shipped study in an empty store, and put its report here, quoting no texts.
+"""Run each study in an empty store, and put a short form of its report here, quoting no texts.
 
 python experiments/regenerate.py [FOLDER ...]
 """
 
+import re
 import shutil
 import subprocess
 import sys
@@ -12,28 +13,34 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 SENTILAB = str(Path(sys.executable).with_name("sentilab"))
 OWN_CONFIGS = ["--config-dir", "experiments/conf"]
-PAPER = ["metric=accuracy", "cv.folds=10", "cv.test_size=0"]
 
 STUDIES = {
     "baselines_and_bigrams": ["experiment=baselines_and_bigrams"],
     "smoothing": ["experiment=smoothing"],
     "game_reviews": [*OWN_CONFIGS, "experiment=game_reviews", "dataset=steam_stand_in,metacritic_stand_in"],
     "strong": [*OWN_CONFIGS, "experiment=strong_published"],
-    "strong/duplicates_together": [*OWN_CONFIGS, "experiment=strong_compared", "dataset=rt_s,mpqa,subj,rt_2k", *PAPER],
-    "strong/unseen": [*OWN_CONFIGS, "experiment=strong_compared"],
-    "defaults": [*OWN_CONFIGS, "experiment=defaults"],
 }
 
 
-def regenerate(folder: str) -> None:
+def with_one_close_look(report: str) -> str:
+    """Each further dataset would add three figures."""
+    return re.sub(r"(?ms)(^## The \w+ up close\n.*?^### .*?)^#{2,3} .*?(?=^## Methods)", r"\1", report)
+
+
+def regenerate(name: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(HERE / "conf", Path(scratch, "experiments/conf"))
-        for arguments in (STUDIES[folder], ["report", "--no-texts", "--out", "published"]):
+        for arguments in (STUDIES[name], ["report", "--no-texts", "--out", "published"]):
             subprocess.run([SENTILAB, *arguments], cwd=scratch, check=True)
-        shutil.rmtree(HERE / folder / "figures", ignore_errors=True)
-        shutil.copytree(Path(scratch, "published"), HERE / folder, dirs_exist_ok=True)
+        published, folder = Path(scratch, "published"), HERE / name
+        report = with_one_close_look((published / "report.md").read_text(encoding="utf-8"))
+        shutil.rmtree(folder, ignore_errors=True)
+        (folder / "figures").mkdir(parents=True)
+        (folder / "report.md").write_text(report, encoding="utf-8")
+        for kept in ("table.tex", "runs.csv", *re.findall(r"\]\((figures/.*?\.png)\)", report)):
+            shutil.copy(published / kept, folder / kept)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or STUDIES:
-        regenerate(name)
+    for study in sys.argv[1:] or STUDIES:
+        regenerate(study)
