@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -44,7 +45,7 @@ def load(folder: Path, name: str) -> SentenceTransformer:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Loading draws a bar and lists the unused weights of a model's head."""
-    logging = transformers.logging
+    logging: Any = transformers.logging
     verbosity, has_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -65,7 +66,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _pack(layer: torch.nn.Linear) -> None:
+def _pack(layer: Any) -> None:
     """Lay the weights out for oneDNN once, as torch.compile would, without its minute of compiling.
 
     The default for float32, MKL, is half as fast on AMD processors.
@@ -76,7 +77,7 @@ def _pack(layer: torch.nn.Linear) -> None:
 
 def own_prompt(model: SentenceTransformer) -> str:
     """The model's prompt for classification, else its default one, else the one for queries."""
-    for key in ("classification", "Classification", model.default_prompt_name, "query"):
+    for key in ("classification", "Classification", model.default_prompt_name or "", "query"):
         if prompt := model.prompts.get(key):
             return str(prompt)
     return ""

@@ -40,7 +40,8 @@ class Network:
             raise SentilabError(f"The encoder {name} wraps texts in a chat template, which is not supported.")
         self._closing = tokens.special_tokens_mask[::-1].index(0)
         self._opening = len(self._model.tokenizer(self._prompt.rstrip()).input_ids) - self._closing
-        self._room = min(WINDOW_TOKENS, self._model.max_seq_length) - self._opening - self._closing
+        longest = min(WINDOW_TOKENS, self._model.max_seq_length or WINDOW_TOKENS)
+        self._room = longest - self._opening - self._closing
         if self._room < 8:
             raise SentilabError("The prompt leaves the encoder no room for the text. Shorten vectorizer.prompt.")
 

@@ -74,7 +74,7 @@ def _vectors(
     while queue := [key for key in queue if key in missing]:
         count(total - len(missing) - done)
         lengths = np.cumsum([len(texts[key]) for key in queue[:_CHUNK_TEXTS]])
-        keys = queue[: max(1, np.searchsorted(lengths, _CHUNK_CHARACTERS))]
+        keys = queue[: max(1, int(np.searchsorted(lengths, _CHUNK_CHARACTERS)))]
         vectors = encoder.encode([missing.pop(key) for key in keys], threads, count)
         seen.add(_write(folder, keys, vectors))
         _trim(limit)
