@@ -4,7 +4,7 @@ import sys
 from dataclasses import make_dataclass
 
 import pytest
-from helpers import cli, reviews, stored_runs
+from helpers import cli, free_port, reviews, stored_runs
 from hydra.core.config_store import ConfigStore
 
 import sentilab
@@ -83,3 +83,10 @@ def test_the_recorded_command_repeats_a_study_from_python(project, monkeypatch):
     program, *arguments = shlex.split(run.tags[records.COMMAND])
     assert program == "sentilab" and "already finished" in cli(project, *arguments).stdout
     assert "tokenizer.drop" in (project / "reports/mine/report.md").read_text().partition("To repeat")[2]
+
+
+def test_a_launcher_gets_neither_a_frame_nor_a_password(project):
+    with pytest.raises(sentilab.SentilabError, match="Save the frame"):
+        sentilab.run(reviews(), "hydra/launcher=joblib", uri=project)
+    with pytest.raises(sentilab.SentilabError, match="MLFLOW_TRACKING_URI"):
+        sentilab.run(project / "reviews.csv", "hydra/launcher=joblib", uri=f"http://me:secret@127.0.0.1:{free_port()}")

@@ -59,18 +59,15 @@ class Launch:
             shares = list(_shares_to_prepare(jobs, data, scheduler))
             shares = shares if len(shares) > 1 or len(groups) > 1 else []
             list(self._submit(launcher, scheduler, shares, 0))
-            works = [
-                (
-                    group[0],
-                    partial(_run, [_on_cores(job.config, scheduler.cores) for job in group], tags, self.listener),
-                )
-                for group in groups
-            ]
+            works = [(group[0], self._runs_of(group, scheduler.cores, tags)) for group in groups]
             errors: dict[int, str | None] = {}
             for group, answer in zip(groups, self._submit(launcher, scheduler, works, len(shares)), strict=True):
                 own = [answer] * len(group) if isinstance(answer, str) else answer
                 errors |= zip((job.place for job in group), own, strict=True)
         return [errors[job.place] for job in jobs]
+
+    def _runs_of(self, group: Sequence[Job], cores: int | None, tags: dict[str, str]) -> Callable[[], object]:
+        return partial(_run, [_on_cores(job.config, cores) for job in group], tags, self.listener)
 
     def _submit(self, launcher: Launcher, scheduler: Scheduler, works: Sequence[Work], first: int) -> Iterator[Any]:
         """What each job returned, or the words for its failure."""

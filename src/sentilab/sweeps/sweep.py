@@ -15,6 +15,7 @@ from sentilab.sweeps.composing import Composer, worded_errors
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.overrides import is_for_hydra, key_of, parse, tidy
 from sentilab.sweeps.planning import Plan, PlannedRun, plan_sweep, plan_trials
+from sentilab.tracking.location import redact
 from sentilab.tracking.records import RunRecord
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ class Sweep:
         is_here = "_target_" not in self._config.hydra.launcher
         if frame is not None and not is_here:
             raise SentilabError("A launcher's jobs read the data themselves. Save the frame, and give the file's path.")
+        if not is_here and any(redact(override) != override for override in self._overrides):
+            raise SentilabError("A launcher would write the password to its files. Set MLFLOW_TRACKING_URI instead.")
 
         def execute(plan: Plan, listener: Listener, background: bool) -> "Summary":
             launch = None if is_here else Launch(plan, self._context, self._config, brief, self._composer.folders)
