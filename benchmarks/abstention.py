@@ -25,7 +25,7 @@ from sentilab.sweeps.jobs import Data
 from sentilab.sweeps.overrides import as_override
 
 PRECISIONS = (0.7, 0.8, 0.9, 0.95)
-MARGINS = (0, 1, 1.5, 2, 2.5, 3)
+MARGINS = (0, 1, 1.5, 2, 2.25, 2.5)
 
 
 def predictions(name: str, overrides: list[str], cv: bool) -> pa.Table:
@@ -67,7 +67,7 @@ def compare_margins(tables: Mapping[str, pa.Table]) -> None:
                 thresholds = Thresholds.learn(everything.take(folds != fold), margin)
                 trials[name] += [trial(thresholds, everything.take(folds == fold), each) for each in PRECISIONS]
         kept, classes_kept, answered = totals([each for own in trials.values() for each in own])
-        by_set = [totals(own)[1] for own in trials.values()]
+        by_set = [totals(own)[1] for own in trials.values() if any(each["cases"] for each in own)]
         row(margin, kept, classes_kept, np.mean(by_set), min(by_set), answered)
 
 

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from helpers import cli, reviews, start, sweep
 
+from sentilab.cli import predict
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, empty_database):
@@ -37,11 +39,20 @@ def test_each_line_is_answered_before_the_next_arrives(folder):
 )
 def test_output_has_the_inputs_columns_and_the_answers(folder, ending, read):
     (folder / "new.csv").write_text("id,review\n1,a superb and lovely film\n2,\n3,=awful and dull story\n")
-    cli(folder, "predict", "last", "--input", "new.csv", "--output", f"out.{ending}")
+    predict.main(["last", f"--uri={folder}", f"--input={folder}/new.csv", f"--output={folder}/out.{ending}"])
     table = read(folder / f"out.{ending}")
     assert list(table) == ["id", "review", "predicted", "probability_negative", "probability_positive"]
     assert list(table.predicted[::2]) == ["positive", "negative"] and list(table.id.astype(int)) == [1, 2, 3]
     assert table.review[2].startswith("'=" if ending == "csv" else "=")
+
+
+def test_output_does_not_replace_standard_input(folder):
+    (folder / "lines.csv").write_text("superb\n")
+    with (folder / "lines.csv").open() as lines:
+        assert (
+            "standard input" in start(folder, "predict", "last", "--output", "lines.csv", stdin=lines).communicate()[1]
+        )
+    assert (folder / "lines.csv").read_text() == "superb\n"
 
 
 def test_explain_lists_terms_that_add_up_and_colours_a_terminal(folder):

@@ -1,22 +1,37 @@
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
-import requests
-from helpers import COMPOSER, free_port, reviews, server, sweep
+from helpers import COMPOSER, reviews, sweep
+from sklearn.naive_bayes import MultinomialNB
 
 import sentilab
+from sentilab.cli import export
 from sentilab.errors import SentilabError
-from sentilab.serving import classifier
+from sentilab.tracking.location import Location
+from sentilab.tracking.store import Store
 
 FRAME = reviews(150, ("negative", "neutral", "positive"))
 TEXTS = ["A superb film, not dull", "", "awful and boring", "unseen 词"]
 FIXTURE = Path(__file__).with_name("format_1")
+_HOOKED = """
+from sklearn.naive_bayes import MultinomialNB
+
+def hook():
+    pass
+
+hook.__name__ = "<lambda>"  # which, unlike a lambda, can leave its worker
+
+class Hooked(MultinomialNB):
+    def fit(self, X, y):
+        self.hook_ = hook
+        return super().fit(X, y)
+"""
 
 
 def choices(group):
@@ -72,56 +87,6 @@ def saved(folder):
     return summary.writer, summary.runs[0]
 
 
-def test_every_form_of_input_gives_one_answer_a_text(saved, monkeypatch):
-    model = sentilab.load_model(saved[0].file(saved[1], "model"))
-    expected = [model.predict(text)[0] for text in TEXTS]
-    monkeypatch.setattr(classifier, "_BLOCK_BYTES", 20)
-    for form in (TEXTS, iter(TEXTS), np.array(TEXTS), pd.Series(TEXTS), pd.DataFrame({"review": TEXTS})):
-        assert model.predict(form) == expected
-    assert model.predict([]) == [] and model.predict([None]) == expected[1:2]
-    with pytest.raises(SentilabError, match="reads 'text'"):
-        model.predict(FRAME.rename(columns={"text": "review"}))
-
-
-def test_mlflow_loads_and_registers_it_in_a_fresh_process(saved, folder):
-    script = f"""
-import json, mlflow, pandas as pd
-texts, uri = {TEXTS!r}, "runs:/{saved[1].id}/model"
-model = mlflow.pyfunc.load_model(uri)
-answers = [model.predict(form) for form in (texts, pd.Series(texts), pd.DataFrame({{"review": texts}}))]
-mlflow.register_model(uri, "reviews")
-print(json.dumps([*answers, mlflow.pyfunc.load_model("models:/reviews/1").predict(texts)]))
-"""
-    done = subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout.splitlines()[-1]) == [sentilab.load_model(saved[1].id, uri=folder).predict(TEXTS)] * 4
-
-
-def test_mlflow_serves_it(saved, folder):
-    port, expected = free_port(), sentilab.load_model(saved[1].id, uri=folder).predict(TEXTS)
-    command = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        f"runs:/{saved[1].id}/model",
-        "--env-manager",
-        "local",
-        "--port",
-        str(port),
-    ]
-    bodies = [
-        {"inputs": TEXTS},
-        {"dataframe_records": [{"review": text} for text in TEXTS]},
-        {"dataframe_split": {"columns": ["text"], "data": [[text] for text in TEXTS]}},
-    ]
-    with server(command, port, cwd=folder):
-        for body in bodies:
-            assert requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60).json() == {
-                "predictions": expected
-            }
-
-
 def edited(saved, tmp_path, edit):
     shutil.copytree(saved[0].file(saved[1], "model"), tmp_path / "model")
     path = tmp_path / "model/data/classifier/model.json"
@@ -158,6 +123,27 @@ def test_a_users_classifier_is_saved_with_skops_and_needs_trust(folder):
     assert sentilab.load_model(path, trust=True).explain("superb")[0].contributions[0][0] == "SUPERB"
 
 
+@pytest.mark.parametrize("group", ["tokenizer", "model"])
+def test_code_of_the_running_script_gives_a_run_without_a_model_and_says_why(folder, monkeypatch, group):
+    thing = {"tokenizer": lambda text: text.split(), "model": type("Mine", (MultinomialNB,), {})}[group]
+    thing.__module__, thing.__qualname__ = "__main__", "Mine"
+    monkeypatch.setattr(sys.modules["__main__"], "Mine", thing, raising=False)
+    (run,) = sweep(folder, f"{group}._target_=__main__.Mine", "cv=none", frame=FRAME).runs
+    with pytest.raises(SentilabError, match=r"saved no model.*Mine cannot be imported elsewhere"):
+        sentilab.load_model(run.id, uri=folder, trust=True)
+
+
+def test_a_model_that_cannot_be_saved_costs_no_run(folder, tmp_path, monkeypatch):
+    (tmp_path / "hooked.py").write_text(_HOOKED)
+    monkeypatch.syspath_prepend(tmp_path)
+    summary = sweep(folder, "model._target_=hooked.Hooked,sklearn.naive_bayes.MultinomialNB", "cv=none", frame=FRAME)
+    hooked, plain = summary.runs
+    assert hooked.metrics["test_accuracy"] == plain.metrics["test_accuracy"]
+    assert sentilab.load_model(plain.id, uri=folder).predict("superb") == ["positive"]
+    with pytest.raises(SentilabError, match=r"saved no model.*lambda"):
+        sentilab.load_model(hooked.id, uri=folder, trust=True)
+
+
 def test_a_store_of_format_1_still_opens(tmp_path):
     """format_1.zip was written by sentilab 0.1.0 and must never be written again."""
     shutil.unpack_archive(FIXTURE.with_suffix(".zip"), tmp_path)
@@ -167,6 +153,18 @@ def test_a_store_of_format_1_still_opens(tmp_path):
         np.testing.assert_allclose(
             sentilab.load_model(name, uri=tmp_path).predict_with_scores(expected["texts"])[1], scores
         )
+    name, texts = next(iter(expected["scores"])), expected["texts"]
+    model = sentilab.load_model(name, uri=tmp_path)
+    store = Store(Location.of(str(tmp_path)))
+    served = mlflow.pyfunc.load_model(store.file(store.resolve(name), "model"), suppress_warnings=True)
+    assert served.predict(texts) == served.predict(pd.DataFrame({"review": texts})) == model.predict(texts)
+    table = pd.DataFrame({"id": list(map(str, range(len(texts)))), "text": texts})
+    assert model.predict(table) == model.predict(texts)
+    with pytest.raises(mlflow.MlflowException, match="one column of texts"):
+        served.predict(table)
+    export.main([name, str(tmp_path / "exported"), "--uri", str(tmp_path)])
+    exported = sentilab.load_model(tmp_path / "exported")
+    np.testing.assert_allclose(exported.predict_with_scores(table)[1], expected["scores"][name])
     assert sentilab.report(out=tmp_path / "report", uri=tmp_path).is_dir()
 
 

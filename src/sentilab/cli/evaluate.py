@@ -36,7 +36,7 @@ from sentilab.reporting.assessment import Assessment, assess, with_interval
 from sentilab.reporting.outputs import checked_output, write_output
 from sentilab.reporting.slices import slice_scores
 from sentilab.serving.classifier import TextClassifier
-from sentilab.tracking.classifiers import open_model, run_table, training_rows
+from sentilab.tracking.classifiers import dataset_of, open_model, run_table, training_rows
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -58,8 +58,7 @@ def main(arguments: list[str]) -> None:
     classifier, run = open_model(options.run, store, options.experiment, trust=options.trust, with_thresholds=abstains)
     inputs = [options.input, None if run else options.run]
     output = options.output and checked_output(options.output, store, [run] if run else [], inputs)
-    dataset = store.read(run, names.CONFIG, lambda path: yaml.safe_load(path.read_bytes())["dataset"]) if run else {}
-    corpus = _load(options, classifier, dataset)
+    corpus = _load(options, classifier, _dataset_options(store, run) if run else {})
     training = training_rows(store, run) if run else None
     found = assess(classifier, corpus, None if training is None else training["text"])
 
@@ -95,12 +94,19 @@ def main(arguments: list[str]) -> None:
     console.print(Text("".join(f"\n{printable(note)}" for note in notes)), soft_wrap=True)
 
 
+def _dataset_options(store: Store, run: RunRecord) -> dict[str, Any]:
+    """Where they name no label column, with the one that the run found."""
+    dataset = store.read(run, names.CONFIG, lambda path: dict(yaml.safe_load(path.read_bytes())["dataset"]))
+    is_named = isinstance(dataset.get("label"), str | list)
+    return dataset if is_named else dataset | {"label": dataset_of(store, run)["reading"].get("label column")}
+
+
 def _load(options: argparse.Namespace, classifier: TextClassifier, dataset: Mapping[str, Any]) -> Corpus:
     """With the run's columns where the file has them, and with its options for labels."""
     try:
         present = set(map(name_key, read_table(options.input, **reading(options)).column_names))
 
-        def if_present(columns: Sequence[Any]) -> Sequence[Any]:
+        def if_present(columns: Sequence[Any]) -> Any:
             return columns if all(isinstance(name, str) and name_key(name) in present for name in columns) else ()
 
         # Of several text columns, none may be missing.

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _READ_BYTES = 4 << 20
 _LONGEST_LINE = 64 << 20
-_ROWS_A_PIECE = 50_000
+_ROWS_A_PIECE = 10_000
 
 
 def main(arguments: list[str]) -> None:
@@ -105,7 +105,7 @@ def _worth_labelling(
     texts = pa.concat_tables(pa.table({"text": block}) for block in blocks)["text"]
     rows = worth_labelling(classifier, texts, labelled, count)
     if len(rows) < count:
-        print(f"Only {len(rows):,} of the texts are no copy of another, or of the run's data.", file=sys.stderr)
+        print(f"Found {len(rows):,}: any other text is blank, a copy, or in the run's data.", file=sys.stderr)
     yield with_columns(pa.concat_tables(tables).take(rows), pa.table({"source_row": rows})), texts.take(rows)
 
 

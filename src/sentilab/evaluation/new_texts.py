@@ -53,7 +53,7 @@ def worth_labelling(classifier: TextClassifier, texts: Texts, labelled: Texts | 
     copies, is_labelled = copies_among(texts, labelled)
     is_blank = np.asarray(pc.equal(pc.utf8_trim_whitespace(texts), ""))
     order = order[~(is_labelled | is_blank)[order]]
-    return order[np.sort(np.unique(copies[order], return_index=True)[1])[:count]]
+    return np.asarray(order[np.sort(np.unique(copies[order], return_index=True)[1])[:count]])
 
 
 def _sureness(classifier: TextClassifier, scores: Floats) -> Floats:

@@ -18,7 +18,7 @@ from sentilab.serving.thresholds import Thresholds
 from sentilab.targets import Labels, Target
 
 # Texts are taken in blocks of about this size, so that memory does not grow with their number.
-_BLOCK_BYTES = 8 << 20
+_BLOCK_BYTES, _BLOCK_ROWS = 8 << 20, 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,5 +98,6 @@ class TextClassifier:
         return self.thresholds
 
     def _inputs(self, texts: Any) -> Iterator[Inputs]:
-        for block in filter(len, in_blocks(texts_in(texts, self.text_columns), _BLOCK_BYTES)):
-            yield {name: view.transform(block) for name, view in self.views.items()}
+        for block in in_blocks(texts_in(texts, self.text_columns), _BLOCK_BYTES):
+            for start in range(0, len(block), _BLOCK_ROWS):
+                yield {name: view.transform(block.slice(start, _BLOCK_ROWS)) for name, view in self.views.items()}

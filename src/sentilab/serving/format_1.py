@@ -12,7 +12,7 @@ def migrated(old: Mapping[str, Any], arrays: dict[str, Any]) -> dict[str, Any]:
     def array(name: str) -> dict[str, Any] | None:
         return {"@array": [name, arrays[name].dtype.name]} if name in arrays else None
 
-    views = [
+    views: list[dict[str, Any]] = [
         {"probe": None, **view, "kind": "sentilab.config.views.NgramView"}
         | {"view": view["view"] | {"tokenizer": view["view"]["tokenizer"] | {"merge_dotted_i": False}}}
         | {"keys": [array(f"view{n}.keys{level}") for level in range(view["view"]["vectorizer"]["ngram_range"][1])]}

@@ -32,11 +32,7 @@ def save_classifier(classifier: TextClassifier, folder: Path, *, with_files: boo
     folder.mkdir(parents=True, exist_ok=True)
     encoder = _Encoder(
         folder,
-        {
-            name
-            for view in classifier.views.values()
-            for name in (view.requirements() if callable(view.requirements) else view.requirements)
-        },
+        {name for view in classifier.views.values() for name in view.requirements()},
     )
     description = {
         "format": FORMAT,
@@ -48,7 +44,7 @@ def save_classifier(classifier: TextClassifier, folder: Path, *, with_files: boo
                 "kind": _path_of(each.view),
                 "view": each.view.model_dump(by_alias=True),
                 **encoder.encode(each.describe()),
-                **(encoder.copy(each.files()) if with_files and hasattr(each, "files") else {}),
+                **(encoder.copy(each.files()) if with_files else {}),
             }
             for each in classifier.views.values()
         ],

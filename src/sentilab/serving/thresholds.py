@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 PRECISIONS = np.array([*range(10, 1000, 10), 995, 999]) / 1000
 """Any other is rounded up to the next of these."""
-MARGIN = 1.5
-"""In standard errors. benchmarks/abstention.py compares margins on the suite's training parts."""
+MARGIN = 2.25
+"""In standard errors: the least that kept nine promises of ten on training parts (benchmarks/abstention.py --cv)."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Thresholds:
 
 def _claimed(labels: Labels, scores: Floats, target: Target) -> NDArray[np.float32]:
     """Each label's own score, rounded as a run with many classes stores it."""
-    return scores[target.entries(labels)].astype(np.float32)
+    return np.asarray(scores[target.entries(labels)], np.float32)
 
 
 def _lowest(scores: NDArray[np.float32], is_right: Flags, margin: float) -> NDArray[np.float32]:

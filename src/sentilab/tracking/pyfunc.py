@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sentilab.errors import SentilabError
-from sentilab.tracking.shipping import code_archive
+from sentilab.tracking.shipping import write_archive
 
 if TYPE_CHECKING:
     from sentilab.serving.classifier import TextClassifier
@@ -37,7 +37,7 @@ def save_pyfunc(classifier: Path, destination: Path, requirements: Iterable[str]
         shutil.move(path, data)
     code.mkdir()
     shutil.copyfile(_LOADER, code / _LOADER.name)
-    (code / "sentilab.zip").write_bytes(code_archive("skops" in description["requirements"]))
+    write_archive(code / "sentilab.zip", with_estimators="skops" in description["requirements"])
     for name, text in _environment(frozenset([*_REQUIREMENTS, *description["requirements"], *requirements])).items():
         (destination / name).write_text(text, encoding="utf-8")
     own = f"model_uuid: '{uuid.uuid4().hex}'\n"

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -12,11 +13,23 @@ _HOME = Path(__file__).resolve().parents[2]
 _ROOTS = ("serving/*.py", "predictors/*.py", "features/*.py", "encoders/*.py", "tracking/pyfunc.py")
 # Only imports at the top of a module: the others are for training. Parsing the modules would take fifty times as long.
 _IMPORT = re.compile(r"^from (sentilab[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_latest: dict[bool, Path] = {}
+
+
+def write_archive(path: Path, with_estimators: bool) -> None:
+    """`with_estimators` is for a user's own estimator, which may be built from sentilab's."""
+    content, earlier = _archive(with_estimators), _latest.get(with_estimators)
+    _latest[with_estimators] = path
+    with suppress(OSError):
+        # The runs of a sweep share one copy on disk.
+        if earlier and earlier.read_bytes() == content:
+            path.hardlink_to(earlier)
+            return
+    path.write_bytes(content)
 
 
 @cache
-def code_archive(with_estimators: bool) -> bytes:
-    """`with_estimators` is for a user's own estimator, which may be built from sentilab's."""
+def _archive(with_estimators: bool) -> bytes:
     roots = (*_ROOTS, *["models/*.py"] * with_estimators)
     sources: dict[Path, str] = {}
     pending = [path for root in roots for path in (_HOME / "sentilab").glob(root)]
