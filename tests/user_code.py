@@ -4,7 +4,9 @@ import os
 import time
 from pathlib import Path
 
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 
 class Moody(MultinomialNB):
@@ -25,3 +27,7 @@ class Moody(MultinomialNB):
 
 def shout(text):
     return text.upper().split()
+
+
+def pipeline_with_a_lambda():
+    return make_pipeline(CountVectorizer(preprocessor=lambda text: text.lower()), MultinomialNB())

@@ -183,6 +183,11 @@ def test_a_pipeline_on_raw_texts_gets_the_same_folds():
     assert raw.metrics["cv_log_loss"] == pytest.approx(own.metrics["cv_log_loss"])
 
 
+def test_a_model_that_pickle_refuses_still_comes_back_from_its_worker():
+    (result,) = evaluate(reviews(), "model._target_=user_code.pipeline_with_a_lambda", "model.input=text", "cv=none")
+    assert result.classifier.predict(["SUPERB"]) == ["positive"]
+
+
 def test_vader_learns_only_thresholds_whatever_the_classes_are_called():
     (result,) = evaluate(reviews(300).replace({"label": {"positive": "a", "negative": "b"}}), "model=vader")
     assert result.classifier.predict(["I love it", "I hate it"]) == ["a", "b"]

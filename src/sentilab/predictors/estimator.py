@@ -1,5 +1,6 @@
 """Any other scikit-learn classifier, fitted on class numbers."""
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +30,12 @@ class Estimator(Predictor):
             return None
         linear = self._as_linear()
         return "logistic" if linear and linear.weights.shape[1] == 1 else "softmax"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker hands its model back by pickle, which by itself refuses a lambda in a user's pipeline."""
+        import cloudpickle
+
+        return _unpickled, (self.views, cloudpickle.dumps(self.estimator), self.n_classes)
 
     def scores(self, inputs: Inputs) -> Floats:
         if linear := self._as_linear():
@@ -78,6 +85,10 @@ class Estimator(Predictor):
             weights = np.atleast_2d(weights).T
             return Linear(self.views, weights, np.zeros(weights.shape[1]) + estimator.intercept_)
         return None
+
+
+def _unpickled(views: tuple[str, ...], estimator: bytes, n_classes: int) -> Estimator:
+    return Estimator(views, pickle.loads(estimator), n_classes)
 
 
 def estimator_input(matrix: Any) -> Any:
