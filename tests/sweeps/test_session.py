@@ -12,6 +12,8 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import reviews, stored_runs, sweep, write_reviews
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
 
 import sentilab
 from sentilab.errors import SentilabError
@@ -21,6 +23,7 @@ from sentilab.tracking.location import QUIET_MLFLOW, Location
 from sentilab.tracking.ranking import leaderboards, outdated, ranks
 from sentilab.tracking.screens import DESCRIPTION
 from sentilab.tracking.store import Store
+from sentilab.tracking.writer import Writer
 
 NB = "model=multinomial_nb"
 
@@ -342,3 +345,19 @@ def test_summaries_are_added_to_a_description_and_users_words_stay_text(project)
     assert text.startswith("Mine.") and 0 < text.index(second.sweep.name) < text.index(first.sweep.name)
     mean = sum(run.metrics["cv_f1_macro"] for run in second.runs[:2]) / 2
     assert f"{mean:.4f}" in text and "mean of 2 seeds" in text and "![x]" not in text and "<b>" not in text
+
+
+def test_a_run_that_another_command_finished_meanwhile_serves_both_sweeps(project, monkeypatch):
+    first = run_file(project, NB)
+    monkeypatch.setattr(Writer, "finished", lambda self, fingerprints: {})
+    second = run_file(project, NB)
+    (kept,) = stored_runs(project)
+    assert ids(first) == ids(second) == [kept.id] and kept.sweeps == [first.sweep.name, second.sweep.name]
+
+
+def test_a_server_without_logged_models_keeps_the_model_in_the_run(project, monkeypatch):
+    def unknown(*arguments):
+        raise MlflowException("404", ENDPOINT_NOT_FOUND)
+
+    monkeypatch.setattr(mlflow.MlflowClient, "create_logged_model", unknown)
+    assert sentilab.load_model(run_file(project, NB).runs[0].id, uri=project).predict("superb") == ["positive"]

@@ -62,11 +62,11 @@ def _sweeping(arguments: list[str]) -> Iterator[None]:
     from sentilab.tracking.recorder import start_process, stop_process
 
     for name in ("stdout", "stderr"):
-        if not (stream := getattr(sys, name)).isatty():
+        if (stream := getattr(sys, name)) and not stream.isatty():
             lasting = io.BufferedWriter(_Unheard(stream.fileno(), "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(lasting, stream.encoding, stream.errors, line_buffering=True))
     try:
-        if not {"-h", "--help", "--version", "--cfg"} & set(arguments):
+        if {each for each in arguments if each.startswith("-")} <= {"-m", "--multirun", "--config-dir"}:
             start_process()
         yield
     finally:

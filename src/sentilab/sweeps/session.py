@@ -24,10 +24,10 @@ from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.planning import Plan
 from sentilab.tracking import records
 from sentilab.tracking.connection import store_errors, without_autolog
-from sentilab.tracking.errors_table import write_errors
 from sentilab.tracking.location import Location, local_path
 from sentilab.tracking.recorder import Recorder, recording
 from sentilab.tracking.records import RunRecord, SweepRecord
+from sentilab.tracking.screens import write_errors
 from sentilab.tracking.store import texts_file
 from sentilab.tracking.writer import Writer
 
@@ -215,8 +215,15 @@ class _Session:
             result = replace(result, top_tokens=[row for row in result.top_tokens if row["texts"] > 1])
         with store_errors(self._recorder.location):
             folder = folder or Path(tempfile.mkdtemp(prefix="sentilab-"))
-            no_model = write_artifacts(result, job.dataset, folder, with_model=not is_withheld)
-            write_errors(result, self._data.of_job(job)[0].texts if has_texts else None, folder)
+            try:
+                no_model = write_artifacts(result, job.dataset, folder, with_model=not is_withheld)
+                write_errors(result, self._data.of_job(job)[0].texts if has_texts else None, folder)
+            except OSError:
+                raise
+            except Exception as error:
+                # Only the disk's faults are the store's. Any other is this run's alone.
+                self._fail(job, run_id, Failure.of(error))
+                return
         if is_withheld and job.config.tracking.save_model:
             no_model = _WITHHELD
         # The UI shows a series by its last step, so that is the mean.

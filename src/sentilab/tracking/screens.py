@@ -7,6 +7,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sentilab.evaluation.predictions import as_predictions, worst_errors
+from sentilab.evaluation.scores import Scores
 from sentilab.metrics import METRICS
 from sentilab.parts import PARTS
 from sentilab.tracking import records
@@ -15,10 +20,12 @@ from sentilab.tracking.records import RunRecord
 
 VIEW = "mlflow.sharedViewState."
 DESCRIPTION = "mlflow.note.content"
-ERRORS_FILE = "errors.json"
+_ERRORS_FILE = "errors.json"
 _MARK = "[//]: # (sentilab rewrites what stands below this line)"
 _BETWEEN = "\n\n---\n\n"
-_MOST_CHARACTERS, _MOST_ROWS, _MOST_LEADERBOARDS = 19_000, 10, 8
+_MOST_ERRORS, _MOST_OF_A_TEXT = 100, 1000
+# MLflow bounds a description at 20,000 characters.
+_MOST_CHARACTERS, _MOST_LEADERBOARDS = 19_000, 10
 _BEST = "-best"
 # Left to itself the UI gives each figure a third of the width, under a list of every param.
 _SECTION = {"uuid": "figures", "name": "figures", "display": True, "columns": 1, "cardHeight": 720}
@@ -66,7 +73,7 @@ def page(experiment_id: str, below: str = "", view: str | None = None) -> str:
 
 def summary(sweep: str, shown: Sequence[tuple[str, Sequence[Candidate]]], report: str | None) -> str:
     """A sweep's leaderboards in Markdown, each with the key of its view. The UI shows the first line unasked."""
-    sections = []
+    sections, most_rows = [], 10 if len(shown) <= 3 else 3
     for view, leaderboard in shown[:_MOST_LEADERBOARDS]:
         first, seeds = leaderboard[0].runs[0], len(leaderboard[0].runs)
         home, places = first.experiment_id, ranks(leaderboard, first.metric, first.select)
@@ -81,11 +88,11 @@ def summary(sweep: str, shown: Sequence[tuple[str, Sequence[Candidate]]], report
             ]
         keys = [key for part in PARTS if leaderboard[0].has(key := f"{part}_{first.metric}")]
         rows = [["rank", "run", *keys]]
-        for place, each in zip(places[:_MOST_ROWS], leaderboard, strict=False):
+        for place, each in zip(places[:most_rows], leaderboard, strict=False):
             rows.append([place, f"[{_plain(each.name)}]({page(home, f'/{each.runs[0].id}')})", *map(each.figure, keys)])
         # The UI's tables have no space between their cells.
         header, *lines = (f"| {'&emsp;| '.join(row)} |" for row in rows)
-        more = ["", f"and {len(leaderboard) - _MOST_ROWS} more"] * (len(leaderboard) > _MOST_ROWS)
+        more = ["", f"and {len(leaderboard) - most_rows} more"] * (len(leaderboard) > most_rows)
         sections.append("\n".join([" · ".join(head), "", header, "|:--" * len(rows[0]) + "|", *lines, *more]))
     return "\n\n".join(sections)
 
@@ -100,6 +107,23 @@ def description(present: str, sweep: str, text: str) -> str:
     return start + _BETWEEN.join(sections) if sections else present
 
 
+def write_errors(scores: Scores, texts: pa.Array | None, folder: Path) -> None:
+    """As `log_table` would. The most confident come first, from the part that the run's figures show."""
+    part = scores.confusion_part
+    scored = scores.predictions.filter(pc.equal(scores.predictions["part"], part))
+    are_probabilities = f"{part}_log_loss" in scores.metrics
+    places, confidence = worst_errors(as_predictions(scored), scored["row"].to_numpy(), are_probabilities)
+    worst = scored.take(places[:_MOST_ERRORS])
+    columns = {name: worst[name].to_pylist() for name in ("label", "predicted")}
+    columns = {name: [c if isinstance(c, str) else ", ".join(c) for c in cells] for name, cells in columns.items()}
+    columns["probability" if are_probabilities else "margin"] = confidence[:_MOST_ERRORS].round(3).tolist()
+    if texts is not None:
+        columns = {"text": pc.utf8_slice_codeunits(texts.take(worst["row"]), 0, _MOST_OF_A_TEXT).to_pylist()} | columns
+    columns |= {name: worst[name].to_pylist() for name in ("id", "source_row") if name in worst.column_names}
+    table = {"columns": list(columns), "data": list(zip(*columns.values(), strict=True))}
+    (folder / _ERRORS_FILE).write_text(json.dumps(table, ensure_ascii=False, default=str), encoding="utf-8")
+
+
 def present_files(folder: Path, now: int) -> dict[str, str]:
     """Give a run's figures the names that `log_image(key=...)` would, so that the chart view sets them side by side.
 
@@ -112,8 +136,8 @@ def present_files(folder: Path, now: int) -> dict[str, str]:
         for ending in (".png", "+compressed.png"):
             link_or_copy(figure, folder / "images" / f"figures~{figure.stem}+step+0+timestamp+{now}+0{ending}")
         tags["mlflow.loggedImages"] = "True"
-    if (folder / ERRORS_FILE).exists():
-        tags["mlflow.loggedArtifacts"] = json.dumps([{"path": ERRORS_FILE, "type": "table"}])
+    if (folder / _ERRORS_FILE).exists():
+        tags["mlflow.loggedArtifacts"] = json.dumps([{"path": _ERRORS_FILE, "type": "table"}])
     return tags
 
 

@@ -8,8 +8,8 @@ import shutil
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -47,13 +47,8 @@ class Writer(Store):
     def current(self) -> Experiment:
         """The experiment, marked as the user's latest. If it is closed to this user, work goes on in NAME-USER."""
         self.client  # noqa: B018 (creates a local store)
-        from mlflow.exceptions import MlflowException
-
-        try:
+        with _ignoring("PERMISSION_DENIED"):
             return _despite_race(lambda: self._take(self._name))
-        except MlflowException as error:
-            if error.error_code != "PERMISSION_DENIED":
-                raise
         return _despite_race(lambda: self._take(f"{self._name}-{self.user}"))
 
     def open(self) -> Experiment:
@@ -105,7 +100,11 @@ class Writer(Store):
         now, is_in_place = _now(), folder == local_path(self._started[run_id])
         tags = {**tags, **screens.present_files(folder, now)}
         if (folder / names.CLASSIFIER).exists():
-            tags[records.MODEL_ID] = self._log_model(run_id, folder, is_in_place)
+            save_pyfunc(folder / names.CLASSIFIER, folder / names.MODEL)
+            shutil.rmtree(folder / names.CLASSIFIER)
+            # An older server has no logged models, and the model stays among the run's files.
+            with _ignoring("ENDPOINT_NOT_FOUND"):
+                tags[records.MODEL_ID] = self._log_model(run_id, folder / names.MODEL, is_in_place)
         files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != "images")
         sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
         (folder / SIZES_FILE).write_text(json.dumps(sizes), encoding="utf-8")
@@ -209,7 +208,9 @@ class Writer(Store):
                 self._tag_experiment(*tag)
         present = self.experiment_of(last).tags.get(screens.DESCRIPTION, "")
         summary = screens.summary(sweep.name, list(zip(keys, found, strict=True)), report)
-        self._tag_experiment(screens.DESCRIPTION, screens.description(present, sweep.name, summary))
+        # An older server takes a shorter description.
+        with _ignoring("INVALID_PARAMETER_VALUE"):
+            self._tag_experiment(screens.DESCRIPTION, screens.description(present, sweep.name, summary))
 
     def _take(self, name: str) -> Experiment:
         name, found = self.find_experiment(name)
@@ -238,13 +239,10 @@ class Writer(Store):
         # Whatever MLFLOW_ENABLE_ASYNC_LOGGING says, since FINISHED must come last.
         self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in (tags or {}).items()], synchronous=True, **others)
 
-    def _log_model(self, run_id: str, folder: Path, is_in_place: bool) -> str:
+    def _log_model(self, run_id: str, model: Path, is_in_place: bool) -> str:
         """MLflow lists a model only if it lies among the experiment's, and finds it there as runs:/ID/model too."""
         from mlflow.entities import LoggedModelOutput
 
-        model = folder / names.MODEL
-        save_pyfunc(folder / names.CLASSIFIER, model)
-        shutil.rmtree(folder / names.CLASSIFIER)
         logged = self.client.create_logged_model(self.current.id, names.MODEL, run_id)
         if is_in_place and (place := local_path(logged.artifact_location)):
             shutil.copytree(model, place, copy_function=screens.link_or_copy)
@@ -269,15 +267,17 @@ class Writer(Store):
 
     def _keep_one(self, run_id: str, fingerprint: str) -> RunRecord:
         """Commands that started together may have done the same work. All agree on which run stays."""
-        from mlflow.exceptions import MlflowException
-
         finished = self._twins(fingerprint)
         forced = [run for run in finished if records.RERUN in run.tags]
         for extra in [run for run in finished if run not in forced][1:]:
-            # A server may let a user write and not delete. The latest of the two counts then.
-            with suppress(MlflowException):
+            # A server may let a user write and not delete, and the other command may have been quicker.
+            with _ignoring("PERMISSION_DENIED", "INVALID_PARAMETER_VALUE"):
                 self.client.delete_run(extra.id)
-        return next((run for run in forced if run.id == run_id), finished[0])
+        kept = next((run for run in forced if run.id == run_id), finished[0])
+        if kept.id == run_id:
+            return kept
+        own = self.client.get_run(run_id).data.tags
+        return self.reuse(kept, {key: own[key] for key in own if key.startswith(records.IN_SWEEP)}) or kept
 
 
 def _process(pid: int) -> str:
@@ -294,14 +294,20 @@ def _process(pid: int) -> str:
 
 def _despite_race(write: Callable[[], Answer]) -> Answer:
     """MLflow looks for a row and then inserts it. The command that loses that race finds the row next time."""
+    with _ignoring("RESOURCE_ALREADY_EXISTS", "BAD_REQUEST", "TEMPORARILY_UNAVAILABLE"):
+        return write()
+    return write()
+
+
+@contextmanager
+def _ignoring(*codes: str) -> Iterator[None]:
     from mlflow.exceptions import MlflowException
 
     try:
-        return write()
+        yield
     except MlflowException as error:
-        if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "BAD_REQUEST"):
+        if error.error_code not in codes:
             raise
-        return write()
 
 
 def _now() -> int:
