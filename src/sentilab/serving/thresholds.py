@@ -81,4 +81,4 @@ def _lowest(scores: NDArray[np.float32], is_right: Flags, margin: float) -> NDAr
     spread = margin * np.sqrt(hits * (count - hits) / count + margin**2 / 4)
     bounds = (hits + margin**2 / 2 - spread) / (count + margin**2)
     best_from_the_end = np.maximum.accumulate(bounds[::-1])
-    return np.append(scores[cuts][::-1], np.float32("inf"))[best_from_the_end.searchsorted(PRECISIONS)]
+    return np.asarray(np.append(scores[cuts][::-1], np.float32("inf"))[best_from_the_end.searchsorted(PRECISIONS)])
