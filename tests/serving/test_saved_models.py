@@ -13,6 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 import sentilab
 from sentilab.cli import export
 from sentilab.errors import SentilabError
+from sentilab.serving import storage
 from sentilab.tracking.location import Location
 from sentilab.tracking.store import Store
 
@@ -94,6 +95,15 @@ def edited(saved, tmp_path, edit):
     edit(description)
     path.write_text(json.dumps(description))
     return tmp_path / "model"
+
+
+def test_a_large_model_is_deflated_and_predicts_the_same(saved, tmp_path, monkeypatch):
+    plain = saved[0].file(saved[1], "model") / "data/classifier"
+    model = sentilab.load_model(plain)
+    monkeypatch.setattr(storage, "_MOST_PLAIN_BYTES", 0)
+    storage.save_classifier(model, tmp_path)
+    assert (tmp_path / "arrays.npz").stat().st_size < (plain / "arrays.npz").stat().st_size
+    np.testing.assert_array_equal(sentilab.load_model(tmp_path).predict_proba(TEXTS), model.predict_proba(TEXTS))
 
 
 def test_the_stop_list_is_in_the_model(saved):

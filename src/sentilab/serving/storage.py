@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -24,6 +25,8 @@ from sentilab.targets import load_target
 
 FORMAT = 2
 _DESCRIPTION, _ARRAYS = "model.json", "arrays.npz"
+# Deflating halves a model, and is worth its time only for a large one.
+_MOST_PLAIN_BYTES = 20 << 20
 Base = TypeVar("Base")
 
 
@@ -52,7 +55,7 @@ def save_classifier(classifier: TextClassifier, folder: Path, *, with_files: boo
         "thresholds": classifier.thresholds and encoder.encode(classifier.thresholds.lowest),
         "requirements": sorted(encoder.requirements),
     }
-    np.savez(folder / _ARRAYS, **encoder.arrays)
+    _save_arrays(encoder.arrays, folder / _ARRAYS)
     (folder / _DESCRIPTION).write_text(json.dumps(description, ensure_ascii=False), encoding="utf-8")
 
 
@@ -95,7 +98,7 @@ def load_classifier(folder: Path, *, trust: bool = False, trusted: set[str] | No
             tuple(description["text_columns"]),
             None if lowest is None else Thresholds(lowest),
         )
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
         raise SentilabError(
             f"The model in {folder} is damaged ({error!r}). Run it again with tracking.rerun=true."
         ) from error
@@ -193,6 +196,17 @@ class _Decoder:
             return skops.io.load(file, trusted=unknown)
         except (ImportError, AttributeError) as error:
             raise SentilabError(f"This model needs {', '.join(unknown)} to be importable: {error}.") from error
+
+
+def _save_arrays(arrays: Mapping[str, Any], path: Path) -> None:
+    """As np.savez_compressed, which has no choice of the fastest level."""
+    is_large = sum(array.nbytes for array in arrays.values()) > _MOST_PLAIN_BYTES
+    with zipfile.ZipFile(
+        path, "w", zipfile.ZIP_DEFLATED if is_large else zipfile.ZIP_STORED, compresslevel=1
+    ) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, array, allow_pickle=False)
 
 
 def _path_of(value: object) -> str:
