@@ -111,7 +111,9 @@ def on_files(folder: Path, *overrides: str) -> list[str]:
 
 
 def stored_megabytes(timing: Timing) -> float:
-    return sum(path.stat().st_size for path in timing.folder.rglob("*") if path.is_file()) / 1e6
+    """A file with several links counts once."""
+    files = (path.stat() for path in timing.folder.rglob("*") if path.is_file())
+    return sum({file.st_ino: file.st_size for file in files}.values()) / 1e6
 
 
 def classes(scratch: Path) -> None:
