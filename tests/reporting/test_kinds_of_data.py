@@ -1,6 +1,7 @@
 """Reports on given folds, several and ordered labels, time, slices, many classes and runs of format 1."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from sentilab.cli.add import main as add
 from sentilab.cli.compare import main as compare
+from sentilab.reporting.leaderboards import leaderboards_of
 from sentilab.reporting.report import write_report
 from sentilab.tracking.location import Location
+from sentilab.tracking.records import FORMAT
 from sentilab.tracking.store import Store
 
 TWO = "vectorizer=count,tfidf_bigrams"
@@ -124,3 +127,12 @@ def test_a_store_of_format_1_is_reported(tmp_path, monkeypatch):
     text = (write_report(store, out=tmp_path / "report") / "report.md").read_text(encoding="utf-8")
     best = store.resolve("best")
     assert f"{100 * best.metrics[f'cv_{best.metric}']:.2f}" in text and "-fold cross-validation" in text
+
+
+def test_an_upgrade_is_not_taken_for_a_sweep(lab):
+    (run,) = lab.run("upgrade", "model=logreg", "cv.folds=2").runs
+    params = {key: value for key, value in run.params.items() if key not in ("model.calibrate", "tokenizer.remove")}
+    params |= {"model._target_": "sentilab.models.margins.LogReg"}
+    old = [replace(run, id=c, params=params | {"model.C": c}, tags={**run.tags, FORMAT: "1"}) for c in ("1", "9")]
+    (leaderboard,) = leaderboards_of(None, [*old, run], "f1_macro")
+    assert {each.runs[0].id for each in leaderboard.candidates} == {run.id, "9"} and leaderboard.swept == ["model.C"]

@@ -8,11 +8,9 @@ from sentilab.reporting.files import RunFiles
 from sentilab.reporting.leaderboards import Leaderboard
 from sentilab.reporting.pairing import paired
 from sentilab.reporting.results import at_full_size
-from sentilab.reporting.settings import CONDITIONS, SIZES, shown, value_of, values_of
+from sentilab.reporting.settings import CONDITIONS, SIZES, SWITCHED_OFF, shown, value_of, values_of
 from sentilab.reporting.significance import Difference, as_family
 from sentilab.tracking.ranking import Candidate
-
-_SWITCHED_OFF = ("null", "false", "[]")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Change:
             {key for pair in self.pairs for candidate in pair for key in candidate.settings} - {self.key}
         ):
             differing = [pair for pair in self.pairs if value_of(pair[0], key) != value_of(pair[1], key)]
-            if differing and not key.endswith("._target_"):
+            if differing and not key.endswith("._target_") and not key.startswith("dataset."):
                 was, now = (" or ".join(map(shown, values_of(side, key))) for side in zip(*differing, strict=True))
                 name = key.removeprefix(f"{self.key}.")
                 if was and now:
@@ -64,7 +62,7 @@ def _changes(leaderboard: Leaderboard) -> Iterator[Change]:
     keys = settings.swept(candidates)
     by_start = sorted(candidates, key=lambda candidate: candidate.runs[0].started)
     for key in (key for key in keys if key not in (*SIZES, *CONDITIONS)):
-        first, *others = sorted(values_of(by_start, key), key=lambda value: value not in _SWITCHED_OFF)
+        first, *others = sorted(values_of(by_start, key), key=lambda value: value not in SWITCHED_OFF)
         if len(others) > 1 and settings.is_numeric(candidates, key):
             continue
         for other in others:

@@ -76,7 +76,7 @@ class Leaderboard:
 def leaderboards_of(files: RunFiles, runs: Sequence[RunRecord], metric: str) -> list[Leaderboard]:
     """In the order in which their first runs are given."""
     places = {run.id: place for place, run in enumerate(runs)}
-    candidates = [each for found in leaderboards(runs, metric) for each in found]
+    candidates = [each for found in leaderboards(runs, metric) for each in _without_upgraded(found)]
     by_rows: dict[frozenset[tuple[str, str]], list[Candidate]] = {}
     # Seeds that leave the rows as they are, as with given parts, make no other leaderboard.
     for each in sorted(candidates, key=lambda each: places[each.runs[0].id]):
@@ -102,6 +102,19 @@ def leaderboards_of(files: RunFiles, runs: Sequence[RunRecord], metric: str) -> 
 def latest(runs: Sequence[RunRecord]) -> RunRecord:
     """The run whose command says how to rank."""
     return max(runs, key=lambda run: (not run.is_outside, run.used))
+
+
+def _without_upgraded(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A run of format 1 that was repeated since has fewer options, and may name its model's class otherwise."""
+    old = [each for each in candidates if each.runs[0].tags.get(records.FORMAT, "1") == "1"]
+    new = [each.settings.items() for each in candidates if each.runs[0].tags.get(records.FORMAT, "1") != "1"]
+
+    def is_repeated(each: Candidate) -> bool:
+        own = {item for item in each.settings.items() if not item[1].startswith("sentilab.")}
+        return any(other >= own for other in new)
+
+    repeated = {id(each) for each in old if is_repeated(each)}
+    return [each for each in candidates if id(each) not in repeated]
 
 
 def _has_given_parts(files: RunFiles, candidate: Candidate) -> bool:

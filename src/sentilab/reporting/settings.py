@@ -12,6 +12,7 @@ METHOD, TRAIN_SIZE, SHOTS, TRAIN_SLICE = "method", "cv.train_size", "cv.shots", 
 SIZES, CONDITIONS = (TRAIN_SIZE, SHOTS), (SHOTS, TRAIN_SLICE)
 """Never chosen by a score. Sizes make learning curves, and conditions make columns."""
 CHOICES = ("model", "vectorizer", "tokenizer")
+SWITCHED_OFF = {"null", "false", "[]"}
 _BUNDLES = (*CHOICES, "views")
 """Each value of these brings options of its own."""
 
@@ -43,9 +44,10 @@ def names_of(candidate: Candidate) -> list[str]:
 
 
 def varied(candidates: Sequence[Candidate]) -> list[str]:
-    """Keys that have several values. A key that a run lacks, as one of an earlier release may, counts as null."""
-    keys = {key for candidate in candidates for key in candidate.settings}
-    return sorted(key for key in keys if len({candidate.settings.get(key, "null") for candidate in candidates}) > 1)
+    """Keys that have several values. To lack one, as a run of an earlier release may, is to have it switched off."""
+    keys = {key for each in candidates for key in each.settings}
+    values = {key: {each.settings.get(key) for each in candidates} for key in keys}
+    return sorted(key for key, own in values.items() if len(own - {None} if own & SWITCHED_OFF else own) > 1)
 
 
 def swept(candidates: Sequence[Candidate]) -> list[str]:
@@ -53,8 +55,15 @@ def swept(candidates: Sequence[Candidate]) -> list[str]:
     alike: dict[object, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         alike[choices_of(candidate)].append(candidate)
-    options = {key for same in alike.values() for key in varied(same) if not key.startswith("dataset")}
+    options = {key for same in alike.values() for key in varied(same) if _is_option(key, same)}
     return [group for group in _BUNDLES if len(values_of(candidates, group)) > 1] + sorted(options)
+
+
+def _is_option(key: str, candidates: Sequence[Candidate]) -> bool:
+    """Not what an upgrade changed: the options that it brought, and the names of its classes."""
+    is_mixed = len({each.runs[0].tags.get(records.FORMAT) for each in candidates}) > 1
+    own = {each.settings[key] for each in candidates if key in each.settings}
+    return not key.startswith("dataset") and not (is_mixed and (len(own) < 2 or key.endswith("._target_")))
 
 
 def number(value: str | None) -> float | None:
