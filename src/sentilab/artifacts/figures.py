@@ -16,13 +16,13 @@ from sentilab.parts import PART_TITLES
 __all__ = ["COLOURS", "classes_figure", "commonest_confusions", "confusion_figure", "save_png", "top_tokens_figure"]
 
 COLOURS = ("#d1603d", "#2b6cb0", "#3a9278", "#8e5ea2", "#b8860b", "#5b7083")
-_MOST_CLASSES, _MOST_LABELS, _TOKENS = 20, 30, 10
+_MOST_CLASSES = 20
 _LEFT, _TOP, _LINE = 0.15, 0.95, 0.23
 
 Rows = Sequence[Mapping[str, Any]]
 
 
-def confusion_figure(confusion: Integers, classes: Sequence[str], part: str, run_name: str = "") -> Sheet:
+def confusion_figure(confusion: Integers, classes: Sequence[str], part: str, run_name: str) -> Sheet:
     """Shaded by each cell's share of its true class, so that small classes show too."""
     subtitle = (
         f"{PART_TITLES[part].capitalize()}: {np.trace(confusion) / confusion.sum():.1%} of {confusion.sum():,} right"
@@ -32,7 +32,7 @@ def confusion_figure(confusion: Integers, classes: Sequence[str], part: str, run
     if len(shown) < len(classes):
         subtitle += f". The {len(shown)} most confused of {len(classes):,} classes"
     n, labels = len(shown), legible([classes[c] for c in shown])
-    cell = max(min(1.3, 3.4 / n), 0.3)
+    cell = 0.3 + 1.5 / n if n <= 5 else max(3.2 / n, 0.3)
     label_width = max(width_of(label, 10) for label in labels)
     slant = 45 * (label_width > cell - 0.05)
     left, bottom = label_width + 0.5, _TOP + n * cell
@@ -44,7 +44,7 @@ def confusion_figure(confusion: Integers, classes: Sequence[str], part: str, run
         sheet.boxes.append(Box(x, y, cell - 0.02, cell - 0.02, _tint("#174a8c", 0.05 + 0.95 * share**0.7)))
         x, y, ink, figure = x + cell / 2 - 0.01, y + cell / 2, "white" if share > 0.45 else INK, f"{count:,}"
         if n <= 5:
-            sheet.texts.append(Text(x, y - 0.1, figure, min(30 / n + 4, 90 * cell / len(figure)), "center", ink))
+            sheet.texts.append(Text(x, y - 0.1, figure, min(24 / n + 7, 90 * cell / len(figure)), "center", ink))
             sheet.texts.append(Text(x, y + 0.15, f"{share:.1%}", 9, "center", ink))
         elif count:
             sheet.texts.append(Text(x, y, str(count), min(10, 95 * cell / len(str(count))), "center", ink))
@@ -67,7 +67,7 @@ def commonest_confusions(confusion: Integers) -> Integers:
 def classes_figure(rows: Rows, part: str, run_name: str) -> Sheet:
     """`rows` are those of classes.csv. For several labels a text, where no confusion matrix can be drawn."""
     scored = sorted((row for row in rows if row["part"] == part), key=lambda row: -int(row["rows"]))
-    shown, subtitle = scored[:_MOST_LABELS], PART_TITLES[part].capitalize()
+    shown, subtitle = scored[:_MOST_CLASSES], PART_TITLES[part].capitalize()
     if len(shown) < len(scored):
         subtitle += f". The {len(shown)} commonest of {len(scored):,} labels"
     labels = legible([row["label"] for row in shown])
@@ -84,10 +84,11 @@ def classes_figure(rows: Rows, part: str, run_name: str) -> Sheet:
     return sheet
 
 
-def top_tokens_figure(rows: Rows, classes: Sequence[str], rank_by: str, n_folds: int, run_name: str = "") -> Sheet:
+def top_tokens_figure(rows: Rows, classes: Sequence[str], rank_by: str, n_folds: int, run_name: str) -> Sheet:
     """`rows` are those of top_tokens.csv. Bars share one scale; the paler, the fewer folds listed the token."""
     chosen = classes if len(classes) <= _MOST_CLASSES else classes[:12]
-    panels = [[row for row in rows if row["label"] == label][:_TOKENS] for label in chosen]
+    count = 10 if len(chosen) <= 2 else 7 if len(chosen) <= 9 else 5
+    panels = [[row for row in rows if row["label"] == label][:count] for label in chosen]
     if not any(panels):
         return _headed("Top tokens", run_name, "This model has no weights for tokens.", _TOP)
     largest = max((row["weight"] for panel in panels for row in panel if math.isfinite(row["weight"])), default=0) or 1

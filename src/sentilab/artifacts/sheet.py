@@ -49,10 +49,10 @@ class Sheet:
 
     @property
     def width(self) -> float:
-        """Whatever holds it all."""
+        """Whatever holds it all, and no less than the height: MLflow's chart view crops what is taller."""
         level = (text for text in self.texts if not text.degrees)
         ends = [text.x + (1 - _ANCHORS[text.align]) * width_of(text.words, text.points, text.bold) for text in level]
-        return max([*ends, *(box.x + box.width for box in self.boxes)]) + _MARGIN
+        return max([self.height - _MARGIN, *ends, *(box.x + box.width for box in self.boxes)]) + _MARGIN
 
 
 def width_of(words: str, points: float, bold: bool = False) -> float:
