@@ -13,7 +13,7 @@ from sentilab.errors import SentilabError
 @pytest.fixture(scope="module")
 def summary(lab):
     write_reviews(lab.folder, "neighbour.csv")
-    lab.run("outputs", path="neighbour.csv")
+    lab.run("another", "cv=none", path="neighbour.csv")
     return lab.run("outputs", "cv.folds=2", path="first")
 
 
@@ -43,18 +43,17 @@ def test_no_output_replaces_data_or_the_store(lab, summary, tmp_path, command):
 def test_a_report_replaces_only_what_a_report_wrote(lab, summary, tmp_path):
     (figure := tmp_path / "figures/confusion_matrix.pdf").parent.mkdir()
     figure.write_text("mine")
-    where = {"dataset": ["first"]}
     with pytest.raises(SentilabError, match=r"confusion_matrix\.pdf is not from an earlier report"):
-        lab.report(summary, tmp_path, where=where)
+        lab.report(summary, tmp_path)
     assert figure.read_text() == "mine" and not (tmp_path / "report.html").exists()
     figure.unlink()
-    lab.report(summary, tmp_path, where=where)
+    lab.report(summary, tmp_path)
     (tmp_path / ".report.json").unlink()  # as the first release left its folders
     (tmp_path / "main_table.tex").unlink()
-    lab.report(summary, tmp_path, where=where)
+    lab.report(summary, tmp_path)
     (tmp_path / "table.tex").write_text("edited")
     with pytest.raises(SentilabError, match=r"table\.tex .* was edited since"):
-        lab.report(summary, tmp_path, where=where)
+        lab.report(summary, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_a_truncated_artifact_is_named(lab, summary, name):
     path.write_bytes(whole[: len(whole) // 2])
     try:
         with pytest.raises(SentilabError, match=rf"{name} of the run .* (damaged|cut short).*rerun"):
-            lab.report(summary, where={"dataset": ["first"]})
+            lab.report(summary)
     finally:
         path.write_bytes(whole)
 

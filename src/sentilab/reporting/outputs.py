@@ -31,8 +31,8 @@ def checked_output(
     if (database := store.location.database) is not None:
         kept += [(database, "the store"), (artifact_home(database), "the store")]
     kept += [(folder, "the store") for run in runs if (folder := local_path(run.artifact_uri))]
-    # A new file cannot be another run's data, so only an existing one is worth a look through the experiment.
-    neighbours = store.search(records.Query([run.experiment_id for run in runs])) if runs and path.exists() else ()
+    # A new file cannot be another run's data, so only an existing one is worth a look through the store.
+    neighbours = _neighbours(store, runs) if path.exists() else []
     for run in {_data_key(run): run for run in (*neighbours, *runs) if run.finished}.values():
         kept += [(file, f"the data of the run {run.name}") for file in _data_files(store, run)]
     for protected, role in kept:
@@ -50,6 +50,16 @@ def write_output(pieces: Iterable[pa.Table], path: Path) -> None:
             "A .parquet or .jsonl file holds every text exactly.",
             file=sys.stderr,
         )
+
+
+def _neighbours(store: Store, runs: Sequence[RunRecord]) -> list[RunRecord]:
+    """All runs of a local store; of a server's, those of the same experiments."""
+    # A model in a folder needs no store, and there may be none.
+    with suppress(SentilabError):
+        own = [each.id for each in store.experiments()] if store.location.database else []
+        if experiments := own or [run.experiment_id for run in runs]:
+            return store.search(records.Query(experiments, metrics=("n_rows",)))
+    return []
 
 
 def _data_key(run: RunRecord) -> tuple[str | None, ...]:
