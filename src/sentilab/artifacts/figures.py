@@ -61,7 +61,7 @@ def commonest_confusions(confusion: Integers) -> Integers:
     """A row for each pair of a true and another, predicted class, the commonest first."""
     pairs = np.argwhere(confusion)
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    return pairs.take(np.argsort(-confusion[pairs[:, 0], pairs[:, 1]], kind="stable"), axis=0)
+    return np.asarray(pairs[np.argsort(-confusion[pairs[:, 0], pairs[:, 1]], kind="stable")])
 
 
 def classes_figure(rows: Rows, part: str, run_name: str) -> Sheet:
