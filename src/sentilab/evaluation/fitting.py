@@ -107,7 +107,7 @@ def run_task(batch: Batch, task: Task) -> dict[int, Fit | Failure]:
             model = learner.fit_fold(fold)
             seconds = time.perf_counter() - started
             predicted, scores = (
-                model.predict(held_of(views), batch.target) if len(task.held) else (task.held, task.held)
+                model.predict(held_of(views), batch.target) if len(task.held) else (task.held, np.empty(0))
             )
         rank_by = config.model.rank_by
         weights = model.token_weights(fold) if rank_by == "weight" else learner.token_probabilities(fold, rank_by)

@@ -48,8 +48,9 @@ def result_of(config: RunConfig, corpus: Corpus, splits: Splits, fits: Mapping[F
         "n_features": sum(map(len, final_features.views.values())),
         "fit_seconds": sum(fit.seconds for fit in fits.values()),
     }
+    scores.metrics.update(sizes | _encoder_share(final, fits))
     return Result(
-        **vars(scores) | {"metrics": scores.metrics | sizes | _encoder_share(final, fits)},
+        **vars(scores),
         config=config,
         top_tokens=_top_tokens(final, [fits[key] for key in folds], corpus.classes),
         vocabulary=final_features.vocabulary,

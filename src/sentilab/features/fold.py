@@ -93,7 +93,7 @@ class Fold:
             return self.totals(presence=True)[columns, c]
         entries, counts = slice(*self.class_texts.indptr[c : c + 2]), np.zeros(self.class_texts.shape[0], np.float32)
         counts[self.class_texts.indices[entries]] = self.class_texts.data[entries]
-        return counts[columns].astype(np.float64)
+        return np.asarray(counts[columns], np.float64)
 
     def totals(self, presence: bool) -> Floats:
         """Each feature's sum (rows) in each class (columns)."""

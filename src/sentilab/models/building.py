@@ -71,7 +71,7 @@ def _instantiate(value: Any, config: RunConfig) -> Any:
     if hasattr(made, "get_params"):
         params = made.get_params()
         unseeded = [key for key, seed in params.items() if key.endswith("__random_state") and seed is None]
-        given = dict.fromkeys(["random_state", *unseeded], config.seed)
+        given: dict[str, Any] = dict.fromkeys(["random_state", *unseeded], config.seed)
         # Only where the model decides is the metric part of what identifies a run.
         given |= {"metric": config.metric if config.model.decide else "accuracy"} if isinstance(made, Learner) else {}
         made.set_params(**{key: each for key, each in given.items() if key in params and key not in arguments})

@@ -56,7 +56,7 @@ def _macro_f1(held: HeldOut, fold: Fold) -> Rule:
     Between classes that rule trusts the probabilities of the rarest too far, so it is taken half-way to dividing by
     the root of the size.
     """
-    sizes = fold.class_sizes
+    sizes = fold.class_sizes.astype(np.float64)
     if fold.target.exclusive:
         hits, rows = _expected(held, fold.target, (sizes**-0.5, np.zeros(len(sizes))))
         return sizes**-0.75, sizes**-0.75 * ratio(2 * hits, rows) / 4
@@ -103,13 +103,12 @@ def _kappa(held: HeldOut, fold: Fold) -> Rule:
         cuts = mean + (ranks[1:] - 0.5 - mean + shift) * spacing
         return np.outer(ranks, ranks), np.concatenate([[0], cuts.cumsum()])
 
-    def expected_kappa(candidate: Rule) -> float:
+    def kappa_of(candidate: Rule) -> float:
         predicted = decide(held.probabilities, *candidate, fold.target)
-        return np.nan_to_num(
-            Predictions(held.truth, predicted, held.probabilities, predicted, fold.target).score("qwk")
-        )
+        kappa = Predictions(held.truth, predicted, held.probabilities, predicted, fold.target).score("qwk")
+        return 0.0 if np.isnan(kappa) else kappa
 
-    return max((rule(*pair) for pair in product(np.linspace(1, 0.3, 15), (0, -0.15, 0.15))), key=expected_kappa)
+    return max((rule(*pair) for pair in product(np.linspace(1, 0.3, 15), (0, -0.15, 0.15))), key=kappa_of)
 
 
 RULES: dict[str, Callable[[HeldOut, Fold], Rule | None]] = {

@@ -48,7 +48,8 @@ class Estimator(Predictor):
         return np.asarray(self.estimator.predict(features), np.int64), self._outputs(features)
 
     def terms(self, text: Inputs, views: Mapping[str, Columns]) -> Terms:
-        return (self._as_linear() or super()).terms(text, views)
+        linear = self._as_linear()
+        return linear.terms(text, views) if linear else super().terms(text, views)
 
     def token_weights(self, fold: Fold) -> Floats | None:
         if linear := self._as_linear():
@@ -61,7 +62,8 @@ class Estimator(Predictor):
         return np.asarray(importances[:, None] * (rates == rates.max(axis=1, keepdims=True)))
 
     def effects(self, fold: Fold, view: str, columns: Integers, classes: Integers) -> Floats:
-        return (self._as_linear() or super()).effects(fold, view, columns, classes)
+        linear = self._as_linear()
+        return linear.effects(fold, view, columns, classes) if linear else np.zeros(len(columns))
 
     def _features(self, inputs: Inputs) -> Any:
         return estimator_input(side_by_side([inputs[name] for name in self.views]))

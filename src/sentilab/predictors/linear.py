@@ -29,7 +29,7 @@ class Linear(Predictor):
     presence: bool = False
     """Whether x is 1 for every feature present, whatever the view's weighting."""
     norm_weights: Floats | None = None
-    offsets: tuple[Floats, Floats] | None = None
+    offsets: tuple[Any, Floats] | None = None
     """Added to each weight: one number for each feature and one for each class. The rest can then stay sparse."""
     fallback: Floats | None = None
     """The scores of a text for which weights of minus infinity rule out every class."""
