@@ -90,7 +90,7 @@ class Fold:
     def texts_of_class(self, c: int, columns: Integers) -> Floats:
         """How many of a class's texts hold each of these features."""
         if len(self.class_sizes) <= _FEW_CLASSES:
-            return self.totals(presence=True)[columns, c]
+            return np.asarray(self.totals(presence=True)[columns, c])
         entries, counts = slice(*self.class_texts.indptr[c : c + 2]), np.zeros(self.class_texts.shape[0], np.float32)
         counts[self.class_texts.indices[entries]] = self.class_texts.data[entries]
         return np.asarray(counts[columns], np.float64)
