@@ -175,3 +175,10 @@ def test_a_phrase_survives_the_shell_and_hydra(phrase):
     value = OverridesParser.create().parse_override(override).value()
     assert OmegaConf.to_container(OmegaConf.create(value), resolve=True) == ["header", phrase]
     assert remove(pa.array([f"x {phrase.upper()} y"]), [phrase]).to_pylist() == ["x   y"]
+
+
+def test_a_label_that_the_model_has_not_learned_is_not_called_wrong():
+    target, given = MultiLabel(("a", "b", "rare")), np.random.default_rng(0).random((200, 3)) < [0.3, 0.3, 0.05]
+    probabilities = np.where(given & [True, True, False], 0.9, 0.02)
+    found = wrong_labels(evidence(None, target.to_column(given), target, probabilities)).suspects
+    assert "doubtful" in found.notes and "likely wrong" not in found.notes

@@ -112,3 +112,10 @@ def test_hugging_face_with_a_list_of_classes(tmp_path, feature, labels):
     table = pa.table({"text": ["a", "b", "c"], "labels": labels}, metadata=metadata)
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
     assert label_lists(load(tmp_path / "a.parquet")) == [["anger", "joy"], [], ["fear"]]
+
+
+def test_label_studios_csv_does_not_train_on_an_imported_label(tmp_path):
+    rows = pd.DataFrame({"annotation_id": range(4), "annotator": 1, "id": range(4), "label": list("abab")})
+    rows.assign(sentiment=list("ppnn"), text=["Good", "Fine", "Bad", "Dull"]).to_csv(tmp_path / "a.csv", index=False)
+    assert "dataset.label=label or dataset.label=sentiment" in refusal(tmp_path / "a.csv")
+    assert load(tmp_path / "a.csv", label="sentiment").classes == ("n", "p")

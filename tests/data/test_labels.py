@@ -10,7 +10,9 @@ from data.reading_kit import counts, load, pairs, refusal
 from pydantic import ValidationError
 
 from sentilab.config.dataset import DatasetConfig
-from sentilab.data.loading import canonical_label, load_labelled, match_labels
+from sentilab.data.labels import match_labels
+from sentilab.data.loading import load_labelled
+from sentilab.data.spelling import canonical_label
 from sentilab.targets import Ordinal, SingleLabel
 
 STARS = [1, 2, 3, 4, 5, 5]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from data.reading_kit import as_csv, as_lines, load, refusal
 
-from sentilab.data.loading import match_labels
+from sentilab.data.labels import match_labels
 from sentilab.targets import MultiLabel
 
 SETS = [["C#", "java"], ["java"], ["C#"], ["go", "java", "C#"], ["go"], ["go", "java"]]
@@ -131,3 +131,11 @@ def test_a_test_file_can_write_its_labels_another_way_and_have_a_new_rare_one(sa
     test = save(as_csv([("A test text", "java|rust"), ("Another one", "go|java")], ("text", "labels")))
     corpus = load(frame=frame_of(SETS), test_path=test)
     assert sets_of(corpus)[-2:] == [{"java", "rust"}, {"go", "java"}]
+
+
+@pytest.mark.parametrize(("sign", "name"), [(", ", "comma"), ("#", "hash"), (";", "semicolon")])
+def test_classes_whose_second_half_is_a_class_too_could_be_either(sign, name):
+    frame = frame_of([f"Billing{sign}other", f"Shipping{sign}other", "Other"])
+    assert f"or to {name} for several labels" in refusal(frame=frame)
+    assert len(load(frame=frame, label_separator=False).classes) == 3
+    assert sets_of(load(frame=frame, label_separator=name))[0] == {"Billing", "other"}

@@ -122,3 +122,10 @@ def test_an_interval_that_excludes_zero_beside_a_large_p_explains_itself():
     assert (p_cell(raised[0]).text, p_cell(raised[0]).aside) == ("1.000", "‡ 0.040 alone")
     assert "p allows for all that were made" in " ".join(notes_on_tests(raised, ""))
     assert "so few rows differ" in " ".join(notes_on_tests([few], "")) and p_cell(alone).aside == ""
+
+
+def test_a_model_with_its_own_views_is_one_choice_without_the_vectorizers_options(lab):
+    report = lab.report(lab.run("lexicon", *ON_DEV, "model=vader,multinomial_nb", path="first"))
+    (effect,) = report.table("Change in dev accuracy")
+    assert effect["Change"] == "model: vader → multinomial_nb" and "vectorizer." not in effect["Differs with it"]
+    assert "views=" not in report.text and "We varied" not in report.text

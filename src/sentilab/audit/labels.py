@@ -80,7 +80,9 @@ def _doubt_of_each(labels: Labels, probabilities: Floats) -> tuple[Floats, Label
     is_worst = np.arange(labels.shape[1]) == scores.argmax(axis=1)[:, None]
     # Among many rare labels, some would seem to be missing from every row if relative belief were enough.
     is_turned = is_worst & (believed != labels) & ((probabilities > 0.5) != labels)
-    return scores[is_worst], labels ^ is_turned, beliefs[is_worst]
+    # That the model misses a label in one row says little if it misses that label in most.
+    is_learned = 2 * (labels & (probabilities > 0.5)).sum(axis=0) >= labels.sum(axis=0)
+    return scores[is_worst], labels ^ is_turned, (beliefs * is_learned)[is_worst]
 
 
 def _held_out_probabilities(evidence: Evidence) -> tuple[Integers, Floats]:

@@ -68,7 +68,7 @@ def _is_file(reference: str) -> bool:
 
 def _show_scores(console: "Console", comparison: "Comparison") -> None:
     from sentilab.cli.results import show, table
-    from sentilab.reporting.significance import LEVEL
+    from sentilab.reporting.significance import LEVEL, UNTESTED
     from sentilab.reporting.wording import MISSING, p_value
 
     scores = table("part", "test", "A", "B", "A - B", "95% interval", "p", left=2)
@@ -76,7 +76,9 @@ def _show_scores(console: "Console", comparison: "Comparison") -> None:
         gap = each.difference
         bounds = f"{gap.low:+.4f} to {gap.high:+.4f}" if gap.low <= gap.high else MISSING
         figures = f"{each.first:.4f}", f"{each.second:.4f}", f"{gap.value:+.4f}", bounds
-        scores.add_row(each.part, gap.test.removesuffix(" test"), *figures, p_value(gap.p))
+        scores.add_row(
+            each.part, gap.test.removesuffix(" test") if gap.test != UNTESTED else MISSING, *figures, p_value(gap.p)
+        )
     show(
         console, comparison.metric + (" (lower is better)" if METRICS[comparison.metric].direction < 0 else ""), scores
     )

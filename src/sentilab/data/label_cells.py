@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentilab.config.dataset import DELIMITER_NAMES
 from sentilab.data.spelling import MISSING, MISSING_AMONG_NUMBERS, canonical_label, label_value
 from sentilab.data.strings import QUOTED, as_strings, distinct, is_list
 from sentilab.data.wording import shown
@@ -17,6 +18,7 @@ from sentilab.errors import SentilabError
 
 NO_LABELS = "[]"
 SEPARATORS = "#|;,"
+SEPARATOR_NAMES = DELIMITER_NAMES | {"hash": "#"}
 _LIST = re.compile(r"""\[.*\]|\(['"].*\)|\{['"\d].*\}""", re.DOTALL)
 _FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "x"], 1),
@@ -127,5 +129,13 @@ def _find_separator(cells: Sequence[str], where: str) -> str | None:
                     "Set dataset.label_separator to comma for labels, or to false for numbers."
                 )
         elif share >= 0.5:
+            elsewhere = {label for head, *rest in lists for label in ({*rest} - {head} if rest else [head])}
+            if separator != "|" and not any(labels[0] in elsewhere for labels in lists if len(labels) > 1):
+                # As in "Billing, other" beside "Other".
+                name = next(name for name, sign in SEPARATOR_NAMES.items() if sign == separator)
+                raise SentilabError(
+                    f"In {where}, {shown(joined[0])} could be one class or several labels. Set "
+                    f"dataset.label_separator to false for one class, or to {name} for several labels."
+                )
             return separator
     return None

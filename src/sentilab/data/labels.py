@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from sentilab.arrays import Flags
-from sentilab.config.dataset import DELIMITER_NAMES, DatasetConfig
+from sentilab.config.dataset import DatasetConfig
 from sentilab.data.label_cells import (
     NO_LABELS,
+    SEPARATOR_NAMES,
     SEPARATORS,
     from_vectors,
     label_cells,
@@ -158,7 +159,7 @@ def _label_lists(cells: list[str], config: DatasetConfig, where: str, like: Targ
         return _known_lists(cells, like)
     if separator is None and config.has_thresholds:
         separator = False  # 4,5 is a score
-    return split_cells(cells, DELIMITER_NAMES.get(separator, separator) if separator else separator, where)
+    return split_cells(cells, SEPARATOR_NAMES.get(separator, separator) if separator else separator, where)
 
 
 def _known_lists(cells: list[str], target: Target) -> list[list[str]]:

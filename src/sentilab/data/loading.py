@@ -1,4 +1,4 @@
-"""A dataset's options become a corpus. The rest of sentilab reads data through this module."""
+"""A dataset's options become a corpus."""
 
 import inspect
 import os
@@ -18,19 +18,15 @@ from sentilab.data.columns import Columns
 from sentilab.data.corpus import DEV, TEST, TRAIN, Corpus
 from sentilab.data.exports import adapted
 from sentilab.data.files import read_file
-from sentilab.data.labels import match_labels
 from sentilab.data.limits import MAX_TEXT_LENGTH
 from sentilab.data.names import PART_NAMES
 from sentilab.data.roles import gather_cells, joined_text
-from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import longer_than, with_line_feeds
 from sentilab.data.table import SourceTable, from_frame
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 from sentilab.imports import import_object
 from sentilab.targets import Target
-
-__all__ = ["canonical_label", "load_corpus", "load_labelled", "match_labels", "read_table", "read_unlabelled"]
 
 
 def load_corpus(config: DatasetConfig, seed: int, name: str, frame: Any = None) -> Corpus:

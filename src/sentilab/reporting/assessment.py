@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sentilab.arrays import Flags
 from sentilab.data.corpus import Corpus
-from sentilab.data.loading import match_labels
+from sentilab.data.labels import match_labels
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 from sentilab.evaluation.new_texts import copies_among

@@ -8,7 +8,7 @@ from sentilab.reporting.files import RunFiles
 from sentilab.reporting.leaderboards import Leaderboard
 from sentilab.reporting.pairing import paired
 from sentilab.reporting.results import at_full_size
-from sentilab.reporting.settings import CONDITIONS, SIZES, SWITCHED_OFF, shown, value_of, values_of
+from sentilab.reporting.settings import CHOICES, CONDITIONS, SIZES, SWITCHED_OFF, shown, value_of, values_of
 from sentilab.reporting.significance import Difference, as_family
 from sentilab.tracking.ranking import Candidate
 
@@ -27,11 +27,13 @@ class Change:
         changed: list[str] = []
         gone: list[str] = []
         new: list[str] = []
-        for key in sorted(
-            {key for pair in self.pairs for candidate in pair for key in candidate.settings} - {self.key}
-        ):
+        candidates = [candidate for pair in self.pairs for candidate in pair]
+        # Where one side has no use for a group, the other's choice of it stands for all of its options.
+        unshared = tuple(f"{group}." for group in CHOICES if any(value_of(e, group) is None for e in candidates))
+        keys = {key for each in candidates for key in each.settings if not key.startswith(("dataset.", *unshared))}
+        for key in sorted(keys - {self.key}):
             differing = [pair for pair in self.pairs if value_of(pair[0], key) != value_of(pair[1], key)]
-            if differing and not key.endswith("._target_") and not key.startswith("dataset."):
+            if differing and not key.endswith("._target_"):
                 was, now = (" or ".join(map(shown, values_of(side, key))) for side in zip(*differing, strict=True))
                 name = key.removeprefix(f"{self.key}.")
                 if was and now:
@@ -44,10 +46,10 @@ class Change:
 
 def effects(files: RunFiles, leaderboard: Leaderboard) -> list[tuple[Change, Difference]]:
     """Each change's mean gain over its pairs, with Holm's correction over the leaderboard's changes."""
-    by_pairs: dict[frozenset[tuple[int, int]], Change] = {}
+    by_pairs: dict[frozenset[frozenset[int]], Change] = {}
     # Choices that only ever changed together are one change, which names the others as its companions.
     for change in _changes(leaderboard):
-        by_pairs.setdefault(frozenset((id(before), id(after)) for before, after in change.pairs), change)
+        by_pairs.setdefault(frozenset(frozenset(map(id, pair)) for pair in change.pairs), change)
     changes = list(by_pairs.values())
     gains = []
     for change in changes:

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from sentilab.arrays import Flags, Floats, Integers
 from sentilab.artifacts.tables import unguard
-from sentilab.data.labels import MatchedLabels
-from sentilab.data.loading import match_labels, read_table
+from sentilab.data.labels import MatchedLabels, match_labels
+from sentilab.data.loading import read_table
 from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import as_strings
 from sentilab.data.wording import counted, listed, shown

@@ -18,10 +18,26 @@ _BUNDLES = (*CHOICES, "views")
 
 
 def value_of(candidate: Candidate, key: str) -> str | None:
-    value = candidate.settings.get(key, "null" if key in CONDITIONS else None)
-    if key == "views" and value is None:
-        return "+".join(sorted({name.split(".")[1] for name in candidate.settings if name.startswith("views.")}))
-    return value
+    """None where it has no such setting, or makes no use of it."""
+    if key.startswith(("vectorizer", "tokenizer")) and key != "tokenizer.remove" and _has_own_features(candidate):
+        return None
+    if key == "views" and key not in candidate.settings:
+        return "+".join(_view_names(candidate)) or None
+    return candidate.settings.get(key, "null" if key in CONDITIONS else None)
+
+
+def _view_names(candidate: Candidate) -> list[str]:
+    return sorted({name.split(".")[1] for name in candidate.settings if name.startswith("views.")})
+
+
+def _has_own_features(candidate: Candidate) -> bool:
+    """Whether it takes raw texts, or all of its views are of another kind than the run's vectorizer."""
+    options = candidate.settings
+    if is_outside(candidate) or options.get("model.input") == "text":
+        return True
+    names = [] if "views" in options else _view_names(candidate)
+    kinds = {options.get(f"views.{name}.vectorizer._target_") for name in names}
+    return bool(kinds) and kinds.isdisjoint([None, options.get("vectorizer._target_")])
 
 
 def values_of(candidates: Iterable[Candidate], key: str) -> list[str]:
@@ -40,7 +56,7 @@ def is_outside(candidate: Candidate) -> bool:
 def names_of(candidate: Candidate) -> list[str]:
     """The names that a study gives it, one for each grid that holds it. Else its choices."""
     named = candidate.runs[0].tags.get(records.METHOD)
-    return named.split("\n") if named else [", ".join(str(value_of(candidate, group)) for group in CHOICES)]
+    return named.split("\n") if named else [described(candidate, CHOICES)]
 
 
 def varied(candidates: Sequence[Candidate]) -> list[str]:
@@ -52,11 +68,14 @@ def varied(candidates: Sequence[Candidate]) -> list[str]:
 
 def swept(candidates: Sequence[Candidate]) -> list[str]:
     """The choices that varied, then the options that varied by themselves, and not as part of a choice."""
-    alike: dict[object, list[Candidate]] = defaultdict(list)
+    alike: dict[tuple[str | None, ...], list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         alike[choices_of(candidate)].append(candidate)
     options = {key for same in alike.values() for key in varied(same) if _is_option(key, same)}
-    return [group for group in _BUNDLES if len(values_of(candidates, group)) > 1] + sorted(options)
+    choices = [group for group in CHOICES if len(values_of(candidates, group)) > 1]
+    # Views that a model brings with it are not a choice of their own.
+    has_views = len({(model, views) for model, *_, views in alike}) > len({model for model, *_ in alike})
+    return choices + ["views"] * has_views + sorted(options)
 
 
 def _is_option(key: str, candidates: Sequence[Candidate]) -> bool:

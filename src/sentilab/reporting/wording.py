@@ -54,7 +54,10 @@ class Scale:
         return "" if not low < high else f"[{self.score(low, sign)}, {self.score(high, sign)}]"
 
     def difference(self, difference: Difference) -> Cell:
-        return Cell(self.change(difference.value), self.interval(difference.low, difference.high, "+"))
+        # With two or three seeds, a t interval can reach further than two shares can differ.
+        most = 1 if METRICS[self.metric].is_share else math.inf
+        low, high = max(difference.low, -most), min(difference.high, most)
+        return Cell(self.change(difference.value), self.interval(low, high, "+"))
 
 
 def p_value(p: float) -> str:

@@ -116,8 +116,8 @@ def _notes(summary: dict[str, Any], corpus: Corpus, splits: Splits) -> Iterator[
     if small := list(summary["small_classes"]):
         yield f"too few distinct rows for every fold, so trained on and scored where possible: {_classes(small)}"
     for part, names in summary["missing_classes"].items():
-        if unnamed := [name for name in names if name not in summary["small_classes"]]:
-            yield f"the {part} part has no row of {_classes(unnamed)}"
+        if any(name not in summary["small_classes"] for name in names):
+            yield f"the {part} part has no row of {_classes(names)}"
     if corpus.times is not None:
         if splits.folds and splits.splitters["validation"].is_resampled:
             yield "the folds mix earlier and later rows; cv=time fits only on earlier ones"

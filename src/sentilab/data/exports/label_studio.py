@@ -7,9 +7,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from sentilab.data.names import LABEL_NAMES, TEXT_NAMES, last_word
 from sentilab.data.table import SourceTable
 
 _KINDS = ("choices", "taxonomy", "rating", "number")
+_ANSWER_NAMES = frozenset(["choice", *_KINDS[:2]]).union(*LABEL_NAMES)
 
 Answers = dict[str, tuple[str, ...]]
 """For each question, the labels that were chosen."""
@@ -34,11 +36,15 @@ def adapt(table: SourceTable) -> SourceTable:
 
 
 def _adapt_flat(table: SourceTable) -> SourceTable:
-    """JSON-MIN puts the answers between the task's id and its annotator."""
+    """JSON-MIN puts the answers between the task's id and its annotator. CSV mixes them with the imported fields."""
     names = table.data.column_names
-    if {"id", "annotator", "annotation_id"} <= set(names) and names.index("annotator") == names.index("id") + 2:
-        return replace(table, labels=((names[names.index("id") + 1],),))
-    return table
+    if not {"id", "annotator", "annotation_id"} <= set(names):
+        return table
+    between = names[names.index("id") + 1 : names.index("annotator")]
+    if len(between) == 1 and last_word(between[0]) not in frozenset().union(*TEXT_NAMES):
+        return replace(table, labels=(tuple(between),))
+    rivals = tuple((name,) for name in names if last_word(name) in _ANSWER_NAMES)
+    return replace(table, labels=rivals) if len(rivals) > 1 else table
 
 
 def _annotations(cell: Any) -> list[Answers]:

@@ -104,7 +104,8 @@ class Folder:
                 return self._classes(tables, names)
         raise SentilabError(
             f"It is not clear how to join the files {listed(names)} in {self.request.source}. Name one with "
-            "dataset.path, after unpacking an archive. If each file is a table of one class, set dataset.label=file."
+            "dataset.path, dataset.dev_path or dataset.test_path, after unpacking an archive. If each file is a table "
+            "of one class, set dataset.label=file."
         )
 
     def _read(self, path: tuple[str, ...], labelled: bool | None) -> SourceTable:

@@ -46,8 +46,10 @@ def inventory(results: Results, unfinished: Sequence[Unfinished], repeated: int)
 def _all_settings(results: Results, leaderboard: Leaderboard) -> ReportTable:
     scale, candidates = results.scale, leaderboard.candidates
     methods = [" = ".join(e.runs[0].tags.get(records.METHOD, "").split("\n")) for e in candidates]
-    columns = [column("Method", methods, "name")]
-    for key in leaderboard.swept or ["model"]:
+    # An outside model always has a method's name, and then those that have none need their model's.
+    columns = [column("Method", methods, "name")] * any(records.METHOD in e.runs[0].tags for e in leaderboard.fitted)
+    needs_model = not leaderboard.swept or (any(methods) and not columns)
+    for key in dict.fromkeys(["model"] * needs_model + leaderboard.swept):
         values = [settings.shown(settings.value_of(candidate, key)) for candidate in candidates]
         columns.append(column(key, values, "number" if settings.is_numeric(candidates, key) else "name"))
     for part in leaderboard.parts:

@@ -80,7 +80,8 @@ def _scheme(leaderboard: Leaderboard, results: Results) -> str:
 
 def _models(results: Results) -> Iterator[str]:
     candidates = [candidate for leaderboard in results.leaderboards for candidate in leaderboard.fitted]
-    groups = [f"{group} {series(settings.values_of(candidates, group), 'or')}" for group in reversed(settings.CHOICES)]
+    used = {group: settings.values_of(candidates, group) for group in reversed(settings.CHOICES)}
+    groups = [f"{group} {series(values, 'or')}" for group, values in used.items() if values]
     yield f"The runs used {'; '.join(groups)}."
     grids = []
     for key in dict.fromkeys(
