@@ -129,3 +129,12 @@ def test_a_model_with_its_own_views_is_one_choice_without_the_vectorizers_option
     (effect,) = report.table("Change in dev accuracy")
     assert effect["Change"] == "model: vader → multinomial_nb" and "vectorizer." not in effect["Differs with it"]
     assert "views=" not in report.text and "We varied" not in report.text
+
+
+def test_a_sweeps_report_leaves_out_an_outside_model_of_other_data(lab, tmp_path):
+    first = lab.run("two sweeps", *ON_DEV, path="first")
+    lab.predictions(first, first.runs[0], "test").to_csv(tmp_path / "twin.csv", index=False)
+    add([str(tmp_path / "twin.csv"), "--name", "Twin", "--experiment", "two sweeps", "--uri", str(lab.folder)])
+    second = lab.run("two sweeps", *ON_DEV, path="second")
+    assert "Twin" in lab.report(first, where={"sweep": first.runs[0].sweeps}).text
+    assert "Twin" not in lab.report(second, where={"sweep": second.runs[0].sweeps}).text

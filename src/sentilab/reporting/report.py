@@ -173,7 +173,13 @@ def _where(runs: Sequence[RunRecord], conditions: Mapping[str, Sequence[str]]) -
             known = ", ".join(list(dict.fromkeys(value for own in found for value in own))[:12])
             hint = f"Its values: {known}." if known else "Name a setting as runs.csv does, such as model.C."
             raise SentilabError(f"No run has {key}={','.join(wanted)}. {hint}")
-        runs = [run for run, own, match in zip(runs, found, matches, strict=True) if match or not own]
+        # An outside model has no settings and no sweep: it stays where runs on its rows do.
+        rows = {run.scored_on for run, match in zip(runs, matches, strict=True) if match and run.finished}
+        runs = [
+            run
+            for run, own, match in zip(runs, found, matches, strict=True)
+            if match or not (own or (run.is_outside and run.finished and run.scored_on not in rows))
+        ]
     return runs
 
 

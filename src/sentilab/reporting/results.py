@@ -195,7 +195,7 @@ def _with_outside(leaderboard: Leaderboard, share: Sequence[Candidate], keys: Se
 
 
 def _default_rows(leaderboards: Sequence[Leaderboard], columns: Sequence[str]) -> list[str]:
-    fitted = [each for leaderboard in leaderboards for each in leaderboard.fitted]
+    fitted = [each for leaderboard in leaderboards for each in leaderboard.fitted if not settings.is_outside(each)]
     if METHOD not in columns and any(records.METHOD in each.runs[0].tags for each in fitted):
         return [METHOD]
     choices = [group for group in CHOICES if group not in columns and len(settings.values_of(fitted, group)) > 1]
