@@ -64,6 +64,9 @@ def check_a_model_that_reveals_texts(address, stored):
     frame.loc[:40, "text"] += [f" card {4000 + row} secret{row}" for row in range(41)]
     options = ("vectorizer.min_df=1", "vectorizer=binary_bigrams", "model=logreg", "tracking.experiment=cards")
     (run,) = sweep(address, *options, "top_tokens=500", frame=frame).runs
+    assert not sweep(address, *options, "vectorizer.ngram_range=[2,2]", "cv=none", frame=frame).failures
+    own = ("model._target_=sklearn.dummy.DummyClassifier", "model.input=text", "cv=none")
+    assert not sweep(address, *own, options[-1], frame=frame).failures
     files = [path for path in (stored / run.experiment_id).rglob("*") if path.is_file()]
     assert not [path for path in files if path.name == "MLmodel" or re.search(rb"\d secret", path.read_bytes())]
     with pytest.raises(SentilabError, match="log_texts=true"):

@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sentilab.artifacts.folder import write_artifacts
@@ -33,7 +34,7 @@ from sentilab.tracking.writer import Writer
 
 # Runs the given jobs elsewhere, each with the given tags, and returns the error of each one that has any.
 Launch = Callable[[Sequence[Job], Data, dict[str, str]], Sequence[str | None]]
-_WITHHELD = "It holds phrases of single training texts, which a server gets only with tracking.log_texts=true."
+_WITHHELD = "It may hold phrases of single training texts, which a server gets only with tracking.log_texts=true."
 
 
 @dataclass(frozen=True)
@@ -210,9 +211,10 @@ class _Session:
     def _finish(self, job: Job, run_id: str, folder: Path | None, result: Result, seconds: float) -> None:
         self.store_texts(job)
         has_texts = self.keeps_texts(job)
-        is_withheld = result.reveals_texts and not (has_texts or self._recorder.location.database)
-        if is_withheld:
-            result = replace(result, top_tokens=[row for row in result.top_tokens if row["texts"] > 1])
+        # What an estimator keeps of raw texts cannot be seen from outside.
+        may_reveal = result.reveals_texts or job.config.model.input == "text"
+        is_withheld = may_reveal and not (has_texts or self._recorder.location.database)
+        result = _without_rare_tokens(result) if is_withheld else result
         with store_errors(self._recorder.location):
             folder = folder or Path(tempfile.mkdtemp(prefix="sentilab-"))
             try:
@@ -258,3 +260,10 @@ class _Session:
             run = self._finishing.popleft().result()
             self.outcomes[run.tags[records.FINGERPRINT]] = run
             self._listener.finished(run)
+
+
+def _without_rare_tokens(result: Result) -> Result:
+    """Its tables of tokens keep only those that several texts hold."""
+    words = result.vocabulary
+    shared = words.filter(pc.greater(words["texts"], 1)) if len(words) else words
+    return replace(result, top_tokens=[row for row in result.top_tokens if row["texts"] > 1], vocabulary=shared)
