@@ -56,6 +56,13 @@ def test_an_edit_to_a_file_that_a_models_option_names_outdates_the_run(code, opt
     assert seen[0] == seen[2] != seen[1]
 
 
+def test_a_folder_that_happens_to_be_called_as_a_choice_outdates_no_run(code):
+    first = fingerprint()
+    (code / "features").mkdir()
+    (code / "features/notes.txt").write_text("mine")
+    assert fingerprint() == first
+
+
 def test_only_code_that_the_model_reaches_outdates_the_run(code):
     first = fingerprint()
     (code / "script.py").write_text("print(1)")

@@ -54,7 +54,9 @@ class Hasher:
         code = _digest(versions()["code"], views_code, [self._code(target) for target in _foreign_targets(model)])
         # Files only, since a word in a list of stop words may well be a folder's name.
         views_files = [self._content(value) for _, value in views if isfile(expanduser(value))]
-        files = [views_files, content_of(config), *(self._content(value) for _, value in model)]
+        # Not the model's other options: `input` is "features" or "text", and so is many a folder.
+        named = (value for key, value in _strings(config.model.arguments) if key != "_target_")
+        files = [views_files, content_of(config), *map(self._content, named)]
         # The content stands for the path, so that a moved project keeps its finished runs.
         settings = {key: value for key, value in config.identity.items() if not is_data_path(key)}
         data = corpus.name, corpus.content_hash, corpus.text_columns
