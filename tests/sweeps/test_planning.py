@@ -126,6 +126,11 @@ def test_runs_that_cannot_differ_are_planned_once_and_not_named_for_what_has_no_
     assert names("model=logreg", "metric=accuracy,mcc", "select=cv,dev") == ["logreg"]
 
 
+def test_a_lone_run_is_named_for_the_metric_only_if_its_model_serves_it():
+    assert names("metric=accuracy") == ["blend-metric=accuracy"]
+    assert names("model=logreg", "metric=accuracy") == ["logreg"]
+
+
 def test_a_sweep_knows_what_it_varied_and_is_named_for_it():
     data = ("dataset=file", "dataset.path=my reviews.csv", "cv.folds=3")
     planned = plan(*data, "model=logreg,multinomial_nb", "model.C=5", "model.alpha=1,2", "seed=0,1")

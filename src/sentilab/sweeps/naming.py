@@ -78,9 +78,8 @@ def sweep_id(runs: Sequence[Description], varied: Sequence[str], study: str | No
 
 def _own_keys(run: Description) -> Iterator[str]:
     """A lone run is named for what sets it apart from the defaults."""
-    for key in run.typed:
-        if key.partition(".")[0] in ("tokenizer", "vectorizer", "model", "seed") and key != "model._target_":
-            yield key
+    shaping = ("tokenizer", "vectorizer", "model", "seed", *["metric"] * bool(run.config.model.decide))
+    return (key for key in run.typed if key.partition(".")[0] in shaping and key != "model._target_")
 
 
 def _parts(run: Description, shown: dict[str, set[str]], datasets: int) -> _Parts:
