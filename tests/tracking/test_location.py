@@ -53,6 +53,8 @@ def test_folders_and_files_are_local(uri, database):
         ("127.0.0.1", "http://127.0.0.1"),
         ("[::1]:5000/mlflow", "needs its scheme"),
         ("me:s3cret@tracker.invalid:5000", r"http://me:\*\*\*@tracker.invalid:5000"),
+        ("https:tracker.invalid", "lacks the ://"),
+        ("http//tracker.invalid", "lacks the ://"),
         ("databricks-uc", "model registry"),
         ("databricks-uc://profile", "model registry"),
         ("sqlite:///:memory:", "not a store"),

@@ -12,6 +12,7 @@ _SQLITE = re.compile(r"sqlite(?:\+\w+)?:///([^?]+).*", re.IGNORECASE)
 # One letter before a colon is a drive.
 _URI = re.compile(r"databricks$|arn:|[a-z][a-z0-9+.-]+:/", re.IGNORECASE)
 _BARE_ADDRESS = re.compile(r"([^/\s]+@)?(localhost|\d+(\.\d+){3}|([\w.-]{2,}|\[[\w:]+\]):\d+)(/.*)?")
+_MISTYPED_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+:|https?//", re.IGNORECASE)
 _PASSWORD = re.compile(r"(?<=://)([^/:@\s]*):\S*(?=@)|(?<=password=)[^&\s]+", re.IGNORECASE)
 
 # MLflow reads most of these as it is imported. They reach every process that sentilab starts, the UI included.
@@ -20,8 +21,6 @@ QUIET_MLFLOW = {
     "MLFLOW_DISABLE_AGENT_HINT": "1",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    # Else the working folder's pyproject.toml and uv.lock go into each model.
-    "MLFLOW_LOG_UV_FILES": "false",
 }
 
 
@@ -56,6 +55,8 @@ class Location:
             raise SentilabError(
                 f"A server's address needs its scheme, as in {redact(f'http://{uri}')}. For a folder, start with ./"
             )
+        if _MISTYPED_ADDRESS.match(uri) and not path.exists():
+            raise SentilabError("The store's address lacks the :// after its scheme. For a folder, start with ./")
         return cls.local(path if path.suffix in (".db", ".sqlite", ".sqlite3") else path / "mlflow.db")
 
     @classmethod
