@@ -112,7 +112,9 @@ def test_evaluate_agrees_with_scikit_learn_and_counts_seen_rows_and_unknown_labe
     }
     assert found == pytest.approx(expected | {"the run's test part": run.test_f1_macro})
     assert ((scores.low < scores.score) & (scores.score < scores.high)).all()
-    assert "By label" in command("evaluate", "plain", "--input", "new.csv", "--by", "label").out
+    command("evaluate", "plain", "--input", "new.csv", "--by", "label", "--output", "classes.csv")
+    recalls = metrics.recall_score(known.label, model.predict(known.text), average=None)
+    assert sorted(pd.read_csv("classes.csv").query("of == 'slice'").score) == pytest.approx(sorted(recalls))
     odd.to_csv("odd.csv", index=False)
     with pytest.raises(SentilabError, match="knows none of them"):
         command("evaluate", "plain", "--input", "odd.csv")
@@ -141,3 +143,20 @@ def test_evaluate_reads_labels_as_the_run_did(command, store, frames):
     for name in ("stars", "words"):
         command("evaluate", "cut", "--input", f"{name}.csv", "--output", f"{name}.jsonl")
     assert Path("stars.jsonl").read_text() == Path("words.jsonl").read_text()
+
+
+def test_evaluate_does_not_take_rows_that_a_fit_left_out_for_seen(command, store, frames):
+    sweep(store, "model=logreg", "cv=none", "cv.shots=5", "tracking.run_name=few", frame=frames["plain"])
+    frames["plain"].to_csv("all.csv", index=False)
+    shown = command("evaluate", "few", "--input", "all.csv").out
+    assert "are not counted" in shown and "flatters" not in shown
+
+
+def test_evaluate_advises_flags_that_work(command, frames):
+    flags = {label: [int(label in own) for own in frames["several"].label] for label in ("negative", "positive")}
+    frames["several"][["title", "text"]].assign(**flags).to_csv("wide.csv", index=False)
+    with pytest.raises(SentilabError, match="--label=negative --label=positive"):
+        command("evaluate", "several", "--input", "wide.csv")
+    assert (
+        "f1_micro" in command("evaluate", "several", "--input", "wide.csv", "--label=negative", "--label=positive").out
+    )

@@ -242,7 +242,7 @@ def test_a_reused_run_follows_the_latest_sweep_and_its_ranking(project):
     assert (reused.id, reused.name) == (alone.id, summary.runs[0].name) and "alpha=1" in reused.name
     assert (reused.metric, reused.select, reused.params["metric"]) == ("log_loss", "dev", "f1_macro")
     assert reused.sweeps == [*alone.sweeps, summary.sweep.name]
-    assert [reused.varied_in(name) for name in reused.sweeps] == [[], ["model.alpha"]]
+    assert [reused.tags[records.IN_SWEEP + name] for name in reused.sweeps] == ["-", "model.alpha"]
     best = Store(store.location, said.append).resolve("best")
     assert best.id == min(summary.runs, key=lambda run: run.metrics["dev_log_loss"]).id
     assert best.name in said[0] and "dev_log_loss" in said[0]
@@ -255,6 +255,9 @@ def test_ties_share_a_rank_and_runs_of_other_versions_are_known(project, monkeyp
     summary = run_file(project, "model=complement_nb")
     runs = stored_runs(project)
     assert outdated(runs) == {run.id for run in old}
+    tags = {key: value for key, value in summary.runs[0].tags.items() if key != "version.code"}
+    format_1 = replace(old[0], params={"model._target_": "mine.Model"}, tags=tags | {records.USED: "0"})
+    assert outdated([format_1, *summary.runs]) == {format_1.id}
     twin = replace(summary.runs[0], metrics=old[0].metrics)
     (leaderboard,) = leaderboards([*old, twin], "f1_macro")
     assert ranks(leaderboard, "f1_macro") == ["1=", "1=", "3"] and leaderboard[0].name == "complement_nb"

@@ -44,14 +44,14 @@ class Answers:
         from rich.text import Text
 
         console = Console(highlight=False, soft_wrap=True)
-        explanations = self._classifier.explain(texts)
+        explanations, block = self._classifier.explain(texts), "#" if console.options.ascii_only else "█"
         for line, why, nearest in zip(self._lines(texts), explanations, self._nearest(texts), strict=True):
             shown = Text().append(line, "bold")
             for each in (why, *why.others):
                 terms = _terms(each, max(top, 0))
                 largest = max((abs(value) for _, value in terms if math.isfinite(value)), default=0) or 1
                 for name, value in terms:
-                    bar = "█" * round(_BAR * min(abs(value) / largest, 1))
+                    bar = block * round(_BAR * min(abs(value) / largest, 1))
                     shown.append(f"\n  {value:+8.3f} {bar:<{_BAR}} {name}", "green" if value > 0 else "red")
                 shown.append(f"\n  {_total(each)}")
             for near in nearest:

@@ -75,8 +75,7 @@ def main(arguments: list[str]) -> None:
         for title, predictions in _compared(found, store, run)
         for metric in metrics
     ]
-    slices = [] if found.slices is None else slice_scores(found.predictions, found.slices, metrics[0])
-    by_slice = [{"of": "slice", "slice": each.name, "metric": metrics[0]} | asdict(each) for each in slices]
+    by_slice = [] if found.slices is None else _by_slice(found.predictions, found.slices, metrics[0])
     notes = [
         *_notes(found, corpus),
         *([_promise(classifier, found.predictions, options.precision)] if abstains else []),
@@ -131,6 +130,8 @@ def _load(options: argparse.Namespace, classifier: TextClassifier, dataset: Mapp
         raise SentilabError(explain(error)) from None
     except SentilabError as error:
         message = re.sub(r"dataset\.(text|label|encoding|delimiter|sheet|header)\b", r"--\1", str(error))
+        # A flag is repeated, where an option takes a list.
+        message = re.sub(r"(--\w+=)\[(.*?)\]", lambda each: each[1] + each[2].replace(",", f" {each[1]}"), message)
         raise SentilabError(message.replace("dataset.path", "--input").replace("dataset.slice", "--by")) from None
 
 
@@ -143,6 +144,15 @@ def _compared(found: Assessment, store: Store, run: RunRecord | None) -> Iterato
         scored = scored.filter(pc.less_equal(scored["repeat"], 0))
         part = max(pc.unique(scored["part"]).to_pylist(), key=PARTS.index)
         yield f"the run's {PART_TITLES[part]}", as_predictions(scored.filter(pc.equal(scored["part"], part)))
+
+
+def _by_slice(predictions: Predictions, slices: pa.Array, metric: str) -> list[Row]:
+    if predictions.target.exclusive:
+        pairs = set(zip(slices.to_pylist(), predictions.truth.tolist(), strict=True))
+        # Where each slice is of one class, a mean over classes would call them all weak.
+        metric = "accuracy" if len(pairs) == len(dict(pairs)) else metric
+    scored = slice_scores(predictions, slices, metric)
+    return [{"of": "slice", "slice": each.name, "metric": metric} | asdict(each) for each in scored]
 
 
 def _notes(found: Assessment, corpus: Corpus) -> Iterator[str]:
@@ -200,5 +210,5 @@ def _slice_table(slices: list[Row]) -> Any:
 
 def _cell(row: Row) -> Text:
     """Draws that never vary, as of 12 right of 12, give no interval."""
-    interval = f" [{row['low']:.3f}, {row['high']:.3f}]" if row["low"] < row["high"] else ""
-    return Text("-" if math.isnan(row["score"]) else f"{row['score']:.4f}{interval}")
+    interval = f" [{row['low']:z.3f}, {row['high']:z.3f}]" if row["high"] - row["low"] > 1e-9 else ""
+    return Text("-" if math.isnan(row["score"]) else f"{row['score']:z.4f}{interval}")

@@ -104,7 +104,9 @@ def _scores(run: RunRecord) -> Section:
         is_repeat = metric in _SAME_AS and figures(metric) == figures(_SAME_AS[metric])
         if metric == run.metric or (any(figures(metric)) and not is_repeat):
             scores.add_row(metric, *figures(metric), style="bold" if metric == run.metric else None)
-    choices = ", ".join(f"{group}={run.params[group]}" for group in ("tokenizer", "vectorizer", "model", "cv"))
+    has_own_views = "views" not in run.params or run.params.get("model.input") == "text"
+    groups = ("model", "cv") if has_own_views else ("tokenizer", "vectorizer", "model", "cv")
+    choices = ", ".join(f"{group}={run.params[group]}" for group in groups)
     return f"Run {run.id[:8]}: {one_line(choices)}", scores
 
 
@@ -163,8 +165,8 @@ def _faults(run: RunRecord) -> Iterator[str]:
     for part in _parts(run):
         accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
         # The margin covers the difference between a mean over folds and a pooled share.
-        if accuracy < majority - 0.001:
-            yield f"it scores below the majority class, whose {part} accuracy is {majority:.4f}."
+        if accuracy < majority - 0.001 and run.params["model"] != "majority":
+            yield f"its {part} accuracy is below the majority class, which gets {majority:.4f}."
             break
     if run.tags[records.CONVERGED] != "true":
         steps = {"model.max_iter": " Raise model.max_iter.", "model.C": " A lower model.C converges sooner."}

@@ -1,6 +1,7 @@
 """A saved model, with what only its run knows of it."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sentilab.artifacts import names
+from sentilab.errors import SentilabError
 from sentilab.serving.classifier import TextClassifier
 from sentilab.serving.storage import load_classifier
 from sentilab.serving.thresholds import Thresholds
-from sentilab.tracking.models import find_model
+from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -27,7 +29,7 @@ def open_model(
     trusted: set[str] | None = None,
 ) -> tuple[TextClassifier, RunRecord | None]:
     """Thresholds are learned only on request, so that no run pays for them."""
-    folder, run = find_model(reference, store, experiment)
+    folder, run = _find_model(reference, store, experiment)
     classifier = load_classifier(folder, trust=trust, trusted=trusted)
     if run and not classifier.text_columns:
         classifier = replace(classifier, text_columns=_text_columns(dataset_of(store, run)))
@@ -51,12 +53,14 @@ def stored_texts(store: Store, run: RunRecord) -> pa.Array | None:
 
 def training_rows(store: Store, run: RunRecord) -> pa.Table | None:
     """The `text` and `label` of each row that the saved model was fitted on, if the store has the texts."""
-    if (texts := stored_texts(store, run)) is None:
-        return None
     split = run_table(store, run, names.SPLIT)
     if run.params.get("cv.refit") != "all":
         split = split.filter(pc.equal(split["part"], "train"))
-    return split.append_column("text", texts.take(split["row"]))
+        # A run that thinned its training part, as with cv.shots, does not say which rows it kept.
+        if run.metrics["n_train"] < len(split):
+            return None
+    texts = stored_texts(store, run)
+    return None if texts is None else split.append_column("text", texts.take(split["row"]))
 
 
 def run_table(store: Store, run: RunRecord, name: str) -> pa.Table:
@@ -67,6 +71,17 @@ def run_table(store: Store, run: RunRecord, name: str) -> pa.Table:
 
 def dataset_of(store: Store, run: RunRecord) -> dict[str, Any]:
     return store.read(run, names.DATASET, lambda path: dict(json.loads(path.read_bytes())))
+
+
+def _find_model(reference: str | Path, store: Store, experiment: str | None) -> tuple[Path, RunRecord | None]:
+    """The model's folder, and its run if it came from the store. A folder needs no store."""
+    if isinstance(reference, Path) or any(os.path.isfile(f"{reference}/{name}") for name in ("MLmodel", "model.json")):  # noqa: PTH113 (never raises)
+        return Path(reference), None
+    run = store.resolve(reference, experiment)
+    if run.tags.get(records.HAS_MODEL) == "false":
+        usual = "Its predictions were added." if run.is_outside else "Run it again without tracking.save_model=false."
+        raise SentilabError(f"The run {run.name} saved no model. {run.tags.get(records.NO_MODEL, usual)}")
+    return store.file(run, names.MODEL), run
 
 
 def _text_columns(dataset: dict[str, Any]) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ class Candidate:
     def figure(self, key: str) -> str:
         """The score as text, with its spread over the folds if it has one."""
         spread = f" ± {self.mean(f'{key}_std'):.4f}" if self.has(f"{key}_std") else ""
-        return f"{self.mean(key):.4f}{spread}" if self.has(key) else ""
+        return f"{self.mean(key):z.4f}{spread}" if self.has(key) else ""
 
     def mean(self, key: str) -> float:
         return fmean(run.metrics.get(key, math.nan) for run in self.runs)
@@ -81,7 +81,9 @@ def outdated(runs: Iterable[RunRecord]) -> set[str]:
         # The hash covers a user's own code too, so it is compared among the runs that name the same.
         named = (value for key, value in run.params.items() if key.endswith("_target_"))
         foreign = frozenset(target for target in named if not target.startswith("sentilab."))
-        versions = [(foreign, run.tags[CODE]), *(item for item in run.tags.items() if item[0].startswith(VERSION))]
+        # Runs of format 1 have no hash of sentilab's code alone.
+        shared = {VERSION + "code": ""} | {key: value for key, value in run.tags.items() if key.startswith(VERSION)}
+        versions = [(foreign, run.tags[CODE]), *shared.items()]
         if [key for key, version in versions if latest.setdefault(key, version) != version]:
             found.add(run.id)
     return found

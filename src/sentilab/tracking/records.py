@@ -122,10 +122,6 @@ class RunRecord:
         reusers = (key.removeprefix(IN_SWEEP) for key in self.tags if key.startswith(IN_SWEEP))
         return list(dict.fromkeys(filter(None, [self.tags.get(SWEEP), *reusers])))
 
-    def varied_in(self, sweep: str) -> list[str]:
-        """The options that one of its sweeps varied. Runs of format 1 do not say."""
-        return self.tags.get(IN_SWEEP + sweep, "").strip("-").split()
-
     @property
     def has_one_label(self) -> bool:
         """For each text. Only then is there a majority class."""
