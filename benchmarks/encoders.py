@@ -28,7 +28,7 @@ CASES = [
 
 
 def test_accuracy(timing: Timing) -> float:
-    return 100 * Store(Location.of(str(timing.folder))).find("last").metrics["test_accuracy"]
+    return 100 * Store(Location.of(str(timing.folder))).resolve("last").metrics["test_accuracy"]
 
 
 def main(folder: Path, repeats: int) -> None:
