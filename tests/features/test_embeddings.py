@@ -43,7 +43,7 @@ def evaluate(config, corpus, splits):
 @pytest.mark.parametrize("override", ["vectorizer=embeddings", "experiment=hybrid"])
 def test_without_the_extra_the_command_to_type_is_named(override, monkeypatch):
     monkeypatch.setattr(encoder, "find_spec", lambda name: None)
-    with pytest.raises(SentilabError, match=r"pip install 'sentilab\[encoders\]'"):
+    with pytest.raises(SentilabError, match=r"pip install '\.\[encoders\]'"):
         plan(override)
 
 

@@ -74,8 +74,8 @@ class Encoder:
 def require_extra() -> None:
     if not find_spec("sentence_transformers"):
         raise SentilabError(
-            "Pretrained encoders need an extra: pip install 'sentilab[encoders]'. Without a GPU, first run "
-            "pip install torch --index-url https://download.pytorch.org/whl/cpu, which is several GB smaller."
+            "Pretrained encoders need an extra. In sentilab's clone, run: pip install '.[encoders]'. Without a GPU, "
+            "first install PyTorch's CPU build, which is several GB smaller: https://pytorch.org/get-started/locally/"
         )
 
 
