@@ -166,7 +166,7 @@ def _faults(run: RunRecord) -> Iterator[str]:
         accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
         # The margin covers the difference between a mean over folds and a pooled share.
         if accuracy < majority - 0.001 and run.params["model"] != "majority":
-            yield f"its {part} accuracy is below the majority class, which gets {majority:.4f}."
+            yield f"the {part} accuracy is below the majority class, which gets {majority:.4f}."
             break
     if run.tags[records.CONVERGED] != "true":
         steps = {"model.max_iter": " Raise model.max_iter.", "model.C": " A lower model.C converges sooner."}
