@@ -36,7 +36,7 @@ def test_the_reference_has_every_choice_and_option_and_no_other():
     options = set()
     for group in GROUPS:
         for choice in COMPOSER.loader.get_group_options(group):
-            assert f"`{choice}`" in REFERENCE
+            assert f"`{choice}`" in REFERENCE or f"`{group}={choice}`" in REFERENCE
             options |= {key for key in COMPOSER.options([f"{group}={choice}"]) if key.count(".") <= 1}
     options = {key for key in options if key not in (*GROUPS, "tracking") and not key.startswith("views.")}
     assert {key for key in options if f"`{key}`" not in REFERENCE} == set()
@@ -53,6 +53,7 @@ def test_the_reference_has_every_metric_and_artifact(project):
         for key in run.metrics
     }
     files = {path.name for path in summary.writer.file(run, "model").parent.iterdir()}
+    assert {"f1_macro", "log_loss"} <= metrics
     metrics |= set(METRICS)
     assert {name for name in metrics | files if f"`{name}`" not in REFERENCE} == set()
 

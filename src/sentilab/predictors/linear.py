@@ -36,8 +36,7 @@ class Linear(Predictor):
 
     def scores(self, inputs: Inputs) -> Floats:
         features = self._features(inputs)
-        # In the weights' own precision, which spares a copy of them.
-        scores = _dense(features.astype(self.weights.dtype, copy=False) @ self.weights).astype(np.float64, copy=False)
+        scores = _product(features, self.weights)
         if self.offsets is not None:
             scores += (features @ self.offsets[0])[:, None] + np.outer(features.sum(axis=1), self.offsets[1])
         if self.norm_weights is not None:
@@ -93,6 +92,16 @@ class Linear(Predictor):
 def three_digits(weights: Floats) -> Any:
     """More than a solver settles, and saved in a quarter of the space."""
     return weights.astype(np.float16, order="C").astype(np.float32)
+
+
+def _product(features: Any, weights: Any) -> Floats:
+    if sparse.issparse(features):
+        # In the weights' own precision, which spares a copy of them.
+        features = with_values(features, features.data.astype(weights.dtype, copy=False))
+        # Over many texts, sparse weights are quicker spelled out, if that takes no more room than a few such matrices.
+        if sparse.issparse(weights) and weights.shape[0] * weights.shape[1] < 20 * features.nnz:
+            weights = weights.toarray()
+    return _dense(features @ weights).astype(np.float64, copy=False)
 
 
 def _dense(matrix: Any) -> Floats:
