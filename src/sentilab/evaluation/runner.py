@@ -1,5 +1,7 @@
 """Carry out runs: features, fits, result. Work is shared between runs, information never."""
 
+import ctypes
+import platform
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
@@ -46,8 +48,7 @@ def evaluate(configs: Sequence[RunConfig], corpus: Corpus, splits: Splits, progr
     try:
         documents = Documents(corpus.texts, corpus.text_ids, corpus.content_hash, _cache)
         sources = {view.name: featurizer_of(view).prepare(documents, cores, progress) for view in configs[0].views}
-        # Arrow would keep the tokenizer's memory for later, which the fits need now.
-        pa.default_memory_pool().release_unused()
+        _release_freed_memory()
         learners = [build_learner(config, corpus.target) for config in configs]
         batch = Batch(sources, corpus.labels, corpus.target, splits.inner, configs, learners)
         tasks = _tasks(configs, len(corpus), splits, cores)
@@ -99,6 +100,13 @@ def batches(costs: Sequence[int]) -> Iterator[range]:
 def forget() -> None:
     """Free the tokens and counts that are kept for later runs."""
     _cache.clear()
+
+
+def _release_freed_memory() -> None:
+    """Arrow and glibc would keep what counting has freed, which the fits need now."""
+    pa.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _tasks(configs: Sequence[RunConfig], n_rows: int, splits: Splits, cores: int) -> list[Task]:

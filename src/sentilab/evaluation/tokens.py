@@ -27,12 +27,15 @@ def top_tokens(weights: Any, fold: Fold, count: int) -> list[list[TopToken]]:
 
     `weights` is features by classes, dense or CSC, or None.
     """
-    counted = [name for name, source in fold.sources.items() if source.gives == "counts"]
-    if weights is None or not counted:
+    if weights is None:
         return [[] for _ in fold.target.classes]
+    views = np.repeat(np.arange(len(fold.sources)), [len(fold.view(name)) for name in fold.sources])
+    weighted = np.unique(views[weights.indices]) if sparse.issparse(weights) else range(len(fold.sources))
+    numbers = [n for n, source in enumerate(fold.sources.values()) if source.gives == "counts" and n in weighted]
+    counted = [list(fold.sources)[n] for n in numbers]
     if len(counted) < len(fold.sources):
-        is_counted = np.concatenate([np.full(len(fold.view(name)), name in counted) for name in fold.sources])
-        return top_tokens(weights[is_counted], fold.only(counted), count)
+        # Setting the other views beside these would cost as much memory as a fit.
+        return top_tokens(weights[np.isin(views, numbers)] if counted else None, fold.only(counted), count)
     # Several views may hold one token, so take enough to fill the list after repeats are gone.
     found = [_heaviest(*_column(weights, c), fold, c, count * len(counted)) for c in range(weights.shape[1])]
     names = iter(column_names(map(fold.view, counted), np.concatenate([columns for columns, _, _ in found])))

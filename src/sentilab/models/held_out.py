@@ -32,11 +32,12 @@ def cross_fit(members: Sequence[Member], fold: Fold, count: int, enough: int) ->
     splits = _inner_splits(fold.only(members[0][1]), count, enough)
     # Neighbours on the same views share them, and memory holds one such group's at a time.
     groups = [list(group) for _, group in groupby(members, lambda member: member[1])]
-    jobs = [(group, split) for split in (None, *splits) for group in range(len(groups))]
+    # The whole fold comes last, as it keeps its views.
+    jobs = [(group, split) for split in (*splits, None) for group in range(len(groups))]
     done, caught = zip(*parallel_map(_job, (fold, groups), jobs, fold.cores if fold.cores > 1 else 0), strict=True)
     for warning in (each for own in caught for each in own):
         warnings.warn(warning, stacklevel=1)
-    fitted, *by_split = (
+    *by_split, fitted = (
         [each for outcome in done[start : start + len(groups)] for each in outcome]
         for start in range(0, len(jobs), len(groups))
     )

@@ -55,7 +55,8 @@ class TermWeightedSVM(OneAgainstRest):
             fits = [self._solve_label(matrix, flags) for flags in fold.labels.T]
             weights, bias = np.concatenate([each for each, _ in fits]), np.concatenate([each for _, each in fits])
         weights *= scale
-        return Linear(tuple(fold.sources), _compact(weights.T), bias, norm_weights=scale[:, None] ** 2)
+        weights = three_digits(weights.T)
+        return Linear(tuple(fold.sources), _compact(weights), bias, norm_weights=scale[:, None] ** 2)
 
     def _solve_label(self, matrix: sparse.csr_array, flags: Any) -> tuple[Floats, Floats]:
         if flags.all() or not flags.any():
@@ -113,5 +114,4 @@ def _divergence(texts: sparse.csc_array, alpha: float) -> Floats:
 
 
 def _compact(weights: Floats) -> Any:
-    rounded = three_digits(weights)
-    return sparse.csr_array(rounded) if np.count_nonzero(rounded) < _SPARSE * rounded.size else rounded
+    return sparse.csr_array(weights) if np.count_nonzero(weights) < _SPARSE * weights.size else weights
