@@ -6,7 +6,7 @@ unexport MLFLOW_TRACKING_URI
 .PHONY: run test test-slow lint benchmark experiments
 
 run: .venv/installed
-	$(BIN)/sentilab -m vectorizer=count,binary_bigrams model=multinomial_nb,logreg,nb_logreg
+	$(BIN)/sentilab -m vectorizer=count,ngrams model=multinomial_nb,logreg,blend
 
 test: .venv/installed
 	$(BIN)/pytest -q -n auto --dist worksteal
