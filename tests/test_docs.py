@@ -33,7 +33,8 @@ def test_examples_run(page, project):
 
 
 def test_the_reference_has_every_choice_and_option_and_no_other():
-    options = set()
+    # No config names it, as only a model of your own takes it.
+    options = {"model.input"}
     for group in GROUPS:
         for choice in COMPOSER.loader.get_group_options(group):
             assert f"`{choice}`" in REFERENCE or f"`{group}={choice}`" in REFERENCE

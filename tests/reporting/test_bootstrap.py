@@ -76,7 +76,7 @@ def test_intervals_agree_with_scipy(metric):
     first, second = model(seed=1), model(seed=2, skill=0.9)
 
     def scipy_interval(statistic):
-        result = stats.bootstrap([np.arange(300)], statistic, n_resamples=2000, method="percentile", rng=0)
+        result = stats.bootstrap([np.arange(300)], statistic, n_resamples=2000, method="percentile", random_state=0)
         return pytest.approx(tuple(result.confidence_interval), abs=0.25 * result.standard_error)
 
     assert interval([first], metric) == scipy_interval(lambda rows: by_hand(metric, first, rows))

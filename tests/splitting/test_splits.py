@@ -194,7 +194,7 @@ def test_shots_give_each_of_several_labels_at_least_as_many_rows():
 
 def test_train_slice_thins_only_what_is_fitted():
     years = np.array(["2023", "2024", "2025"] * 40)
-    corpus = replace(corpus_of(range(120), list("ab") * 60), slices=pa.array(years, pa.large_string()))
+    corpus = replace(corpus_of(range(120), list("ab") * 60), slices=pa.array(list(years), pa.large_string()))
     one, whole = (make_splits(corpus, CvConfig(folds=3, train_slice=value), 0) for value in (2024, None))
     assert one.hash == whole.hash
     for ours, full in [(one.final_fit, whole.final_fit), (one.folds[0].fit, whole.folds[0].fit)]:
