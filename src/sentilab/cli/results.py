@@ -1,7 +1,6 @@
 """How a run and a sweep end on the terminal. All of it is read from the store."""
 
 import heapq
-import json
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -15,10 +14,10 @@ from sentilab.artifacts.tables import read_csv
 from sentilab.cli.text import one_line
 from sentilab.metrics import METRICS
 from sentilab.parts import PART_TITLES, PARTS
+from sentilab.reporting.files import RunFiles, parts_of
 from sentilab.tracking import records
 from sentilab.tracking.ranking import Candidate, leaderboards, ranks
 from sentilab.tracking.records import RunRecord
-from sentilab.tracking.store import Store
 
 _MOST_ROWS = 12
 _RARE = 30
@@ -48,18 +47,18 @@ def score_text(run: RunRecord) -> str:
     return f"{key} {run.metrics[key]:.4f}" if key else ""
 
 
-def show_run(console: Console, run: RunRecord, store: Store) -> None:
-    dataset = store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))
-    shown = run.tags[records.CONFUSION_PART]
-    labels = dict(zip(dataset["labels"], map(one_line, distinctly_shortened(list(dataset["labels"]), 30)), strict=True))
+def show_run(console: Console, run: RunRecord, files: RunFiles) -> None:
+    classes, shown = list(files.dataset(run)["labels"]), run.tags[records.CONFUSION_PART]
+    labels = dict(zip(classes, map(one_line, distinctly_shortened(classes, 30)), strict=True))
     sections = [_scores(run)]
     if run.has_one_label:
-        sections.append(_confusions(_cells(store, run, names.CONFUSION), labels, shown))
+        cells = files.store.read(run, names.CONFUSION, lambda path: read_csv(path.read_bytes()))
+        sections.append(_confusions(cells, labels, shown))
     if len(labels) > _MOST_ROWS or not run.has_one_label:
-        sections.append(_classes(_rows(store, run, names.CLASSES, shown), labels, shown))
+        sections.append(_classes(files.rows(run, names.CLASSES, shown), labels, shown))
     if run.params.get("dataset.slice", "null") != "null":
-        sections.append(_slices(_rows(store, run, names.SLICES, shown), run.metric, shown))
-    for title, body in [*sections, _top_tokens(_cells(store, run, names.TOP_TOKENS), labels)]:
+        sections.append(_slices(files.rows(run, names.SLICES, shown), run.metric, shown))
+    for title, body in [*sections, _top_tokens(files.top_tokens(run), labels)]:
         show(console, title, body)
     if 0 < run.metrics.get("encoder_share", 0) < 1:
         console.print(f"The encoder gives {run.metrics['encoder_share']:.0%} of the scores; these words, the rest.")
@@ -86,20 +85,20 @@ def show_leaderboards(console: Console, runs: Sequence[RunRecord]) -> list[RunRe
     return [leaderboard[0].runs[0] for leaderboard in found]
 
 
-def cautions(runs: Sequence[RunRecord], winners: Sequence[RunRecord], store: Store) -> Iterator[str]:
+def cautions(runs: Sequence[RunRecord], winners: Sequence[RunRecord], files: RunFiles) -> Iterator[str]:
     """One line for each thing that is wrong, however many runs it is true of."""
     by_words: dict[str, list[str]] = {}
     for run in runs:
-        for words in (*_faults(run), *(_missed_classes(run, store) if run in winners else ())):
+        for words in (*_faults(run), *(_missed_classes(run, files) if run in winners else ())):
             by_words.setdefault(words, []).append(one_line(run.name))
     return (f"{_some(named, 'runs')}: {words}" for words, named in by_words.items())
 
 
 def _scores(run: RunRecord) -> Section:
     def figures(metric: str) -> list[str]:
-        return [Candidate((run,)).figure(f"{part}_{metric}") for part in _parts(run)]
+        return [Candidate((run,)).figure(f"{part}_{metric}") for part in parts_of(run)]
 
-    scores = table("", *_parts(run))
+    scores = table("", *parts_of(run))
     for metric in METRICS:
         is_repeat = metric in _SAME_AS and figures(metric) == figures(_SAME_AS[metric])
         if metric == run.metric or (any(figures(metric)) and not is_repeat):
@@ -150,19 +149,16 @@ def _slices(rows: list[dict[str, str]], metric: str, part: str) -> Section:
     return f"Slices ({PART_TITLES[part]}), the weakest first{more}", shown
 
 
-def _top_tokens(cells: list[list[str]], labels: dict[str, str]) -> Section:
-    by_class: dict[str, list[str]] = {}
-    for label, _, token, *_ in cells[1:]:
-        by_class.setdefault(label, []).append(token)
+def _top_tokens(by_class: dict[str, list[dict[str, str]]], labels: dict[str, str]) -> Section:
     shown = table("class", "heaviest first", left=2)
-    for label, tokens in list(by_class.items())[:_MOST_ROWS]:
-        shown.add_row(labels[label], " · ".join(one_line(names.visible(token), 30) for token in tokens[:10]))
+    for label, rows in list(by_class.items())[:_MOST_ROWS]:
+        shown.add_row(labels[label], " · ".join(one_line(names.visible(row["token"]), 30) for row in rows[:10]))
     more = f" of {_MOST_ROWS} classes ({names.TOP_TOKENS} has all {len(by_class):,})" * (len(by_class) > _MOST_ROWS)
     return f"Top tokens{more}", shown if by_class else "This model has no weights for tokens."
 
 
 def _faults(run: RunRecord) -> Iterator[str]:
-    for part in _parts(run):
+    for part in parts_of(run):
         accuracy, majority = (run.metrics.get(f"{part}_{key}", 0) for key in ("accuracy", "majority_accuracy"))
         # The margin covers the difference between a mean over folds and a pooled share.
         if accuracy < majority - 0.001 and run.params["model"] != "majority":
@@ -175,12 +171,12 @@ def _faults(run: RunRecord) -> Iterator[str]:
         yield f"the model is not saved. {run.tags[records.NO_MODEL]}"
 
 
-def _missed_classes(run: RunRecord, store: Store) -> Iterator[str]:
-    rows = _rows(store, run, names.CLASSES, _parts(run)[0])
+def _missed_classes(run: RunRecord, files: RunFiles) -> Iterator[str]:
+    rows = files.rows(run, names.CLASSES, parts_of(run)[0])
     missed = [row["label"] for row in rows if row["rows"] != "0" and float(row["recall"]) == 0]
     if not missed or run.params["model"] == "majority":
         return
-    sizes = store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))["labels"]
+    sizes = files.dataset(run)["labels"]
     missed.sort(key=lambda label: -sizes[label])
     if rare := [one_line(label, 30) for label in missed if sizes[label] < _RARE]:
         yield f"it gets no text right in {_some(rare, 'classes')}. With under {_RARE} rows, a class needs more."
@@ -193,16 +189,3 @@ def _missed_classes(run: RunRecord, store: Store) -> Iterator[str]:
 
 def _some(named: Sequence[str], plural: str) -> str:
     return ", ".join(named[:3]) + f" and {len(named) - 3:,} more {plural}" * (len(named) > 3)
-
-
-def _parts(run: RunRecord) -> list[str]:
-    return [part for part in PARTS if f"{part}_accuracy" in run.metrics]
-
-
-def _cells(store: Store, run: RunRecord, name: str) -> list[list[str]]:
-    return store.read(run, name, lambda path: read_csv(path.read_bytes()))
-
-
-def _rows(store: Store, run: RunRecord, name: str, part: str) -> list[dict[str, str]]:
-    header, *rows = _cells(store, run, name)
-    return [named for row in rows if (named := dict(zip(header, row, strict=True)))["part"] == part]

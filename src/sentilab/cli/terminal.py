@@ -12,6 +12,7 @@ from rich.text import Text
 from sentilab.artifacts.fonts import distinctly_shortened
 from sentilab.cli.results import cautions, score_text, show_leaderboards, show_run
 from sentilab.cli.text import one_line, printable
+from sentilab.reporting.files import RunFiles
 from sentilab.sweeps.listener import FailedRun, Listener
 from sentilab.sweeps.session import Summary
 from sentilab.targets import load_target
@@ -74,10 +75,10 @@ class Terminal(Listener):
     def conclude(self, summary: Summary, *, is_study: bool) -> None:
         if not summary.runs:
             return
-        runs, is_single = summary.runs, len(summary.outcomes) == 1
+        runs, files, is_single = summary.runs, RunFiles(summary.writer), len(summary.outcomes) == 1
         if is_single:
-            show_run(self._out, runs[0], summary.writer)
-        for caution in cautions(runs, runs if is_single else show_leaderboards(self._out, runs), summary.writer):
+            show_run(self._out, runs[0], files)
+        for caution in cautions(runs, runs if is_single else show_leaderboards(self._out, runs), files):
             self.note(caution)
         sweep = "" if is_single else f" as the sweep {summary.sweep.name}"
         self.note(f"\nSaved{sweep} in the experiment {summary.experiment} of {summary.writer.location!r}", "dim")

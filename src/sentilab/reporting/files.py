@@ -36,9 +36,16 @@ class RunFiles:
             self._datasets[run.id] = _as_of_format_1(run, data) | data
         return self._datasets[run.id]
 
-    def rows(self, run: RunRecord, name: str) -> list[dict[str, str]]:
-        """Of a CSV file."""
-        return self.store.read(run, name, _rows)
+    def rows(self, run: RunRecord, name: str, part: str | None = None) -> list[dict[str, str]]:
+        """Of a CSV file: all, or those of one part."""
+        return [row for row in self.store.read(run, name, _rows) if part is None or row["part"] == part]
+
+    def top_tokens(self, run: RunRecord) -> dict[str, list[dict[str, str]]]:
+        """Each class's rows of top_tokens.csv, the heaviest first."""
+        by_class: dict[str, list[dict[str, str]]] = {}
+        for row in self.rows(run, names.TOP_TOKENS):
+            by_class.setdefault(row["label"], []).append(row)
+        return by_class
 
     def folds(self, run: RunRecord) -> dict[str, Floats]:
         """The columns of folds.csv, with NaN for a score that a fold lacks."""

@@ -81,7 +81,7 @@ def _by_slice(results: Results, candidate: Candidate, part: str) -> dict[str, fl
     """The mean over the seeds."""
     found: dict[str, list[float]] = {}
     for run in candidate.runs:
-        for row in results.files.rows(run, names.SLICES):
-            if row["part"] == part and row.get(results.scale.metric):
+        for row in results.files.rows(run, names.SLICES, part):
+            if row.get(results.scale.metric):
                 found.setdefault(row["slice"], []).append(float(row[results.scale.metric]))
     return {name: fmean(each) for name, each in found.items()}

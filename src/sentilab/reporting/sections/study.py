@@ -159,12 +159,9 @@ def _top_tokens(results: Results, study: Study, methods: Methods) -> Iterator[Bl
         for name in (name for name in study.report.top_tokens if name in own):
             run = own[name].best.runs[0]
             rankings.add(names.RANKING_NAMES[run.params.get("model.rank_by", "weight")])
-            by_class: dict[str, list[str]] = {}
-            for row in results.files.rows(run, names.TOP_TOKENS):
-                by_class.setdefault(row["label"], []).append(
-                    f"{shortened(names.visible(row['token']), 60)}\u00a0({row['texts']})"
-                )
-            lists += [(name, label, " · ".join(tokens[:_TOKENS])) for label, tokens in by_class.items()]
+            for label, rows in results.files.top_tokens(run).items():
+                tokens = (f"{_word(row['token'])}\u00a0({row['texts']})" for row in rows[:_TOKENS])
+                lists.append((name, label, " · ".join(tokens)))
         if lists:
             headers = (("Method", "name"), ("Class", "name"), ("Heaviest first", "prose"))
             columns = [
@@ -184,12 +181,16 @@ def _vocabulary(results: Results, study: Study, methods: Methods) -> Iterator[Bl
             continue
         run = method.best.runs[0]
         rows = results.files.rows(run, names.VOCABULARY)[:_WORDS]
-        # A word, its two overall figures, and three for each class.
         if not rows:
             continue
+        # A word, its two overall figures, and three for each class.
         word, *figures = list(rows[0])[: 3 + 3 * _MOST_CLASSES]
-        columns = [column("Word", [shortened(names.visible(row[word]), 60) for row in rows], "name")]
+        columns = [column("Word", [_word(row[word]) for row in rows], "name")]
         for key in figures:
             columns.append(column(key, [f"{float(row[key]):{'.3f' if key[:2] == 'P(' else ',.0f'}}" for row in rows]))
         note = f"Training texts that hold the word, unsmoothed. More are in vocabulary.csv of run {run.id[:8]}."
         yield ReportTable(f"The commonest words on {leaderboard.label}, for “{method.name}”.", columns, note)
+
+
+def _word(token: str) -> str:
+    return shortened(names.visible(token), 60)
