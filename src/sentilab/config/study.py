@@ -10,9 +10,12 @@ from sentilab.config.run import Metric
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: (value,) if isinstance(value, str) else value)]
 
 
-class Grid(Settings):
+class _StudySettings(Settings):
+    # YAML reads a name such as 2024 as a number.
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+
+class Grid(_StudySettings):
     name: str | None = None
     """The method's name in the report."""
     overrides: tuple[str, ...] = ()
@@ -20,10 +23,8 @@ class Grid(Settings):
     """Dataset name to the published score of the study's metric, in percent."""
 
 
-class Contrast(Settings):
+class Contrast(_StudySettings):
     """What one method adds to another, each at its best settings."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: str
     before: str
@@ -32,10 +33,8 @@ class Contrast(Settings):
     """Dataset name to the published gain, in points."""
 
 
-class StudyReport(Settings):
+class StudyReport(_StudySettings):
     """What the study's report shows. Methods go by their grid's name."""
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     rows: Names = ()
     columns: Names = ()
@@ -47,9 +46,7 @@ class StudyReport(Settings):
     """The method whose commonest words are listed."""
 
 
-class Study(Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
+class Study(_StudySettings):
     name: str
     title: str | None = None
     notes: str = ""

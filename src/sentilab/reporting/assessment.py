@@ -14,7 +14,7 @@ from sentilab.errors import SentilabError
 from sentilab.evaluation.new_texts import copies_among
 from sentilab.features.base import Texts
 from sentilab.metrics.sample import Predictions
-from sentilab.reporting.bootstrap import FEWEST_DRAWS, drawn_scores, percentiles
+from sentilab.reporting.bootstrap import drawn_scores, percentiles
 from sentilab.serving.classifier import TextClassifier
 
 
@@ -51,4 +51,4 @@ def assess(classifier: TextClassifier, corpus: Corpus, training: Texts | None) -
 
 
 def with_interval(predictions: Predictions, metric: str) -> tuple[float, float, float]:
-    return predictions.score(metric), *percentiles(drawn_scores([[predictions]], metric, FEWEST_DRAWS)[0])
+    return predictions.score(metric), *percentiles(drawn_scores(predictions, metric))

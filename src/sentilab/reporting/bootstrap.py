@@ -69,7 +69,7 @@ def _drawn(models: Sequence[Replicates], metric: str, most_draws: int = MOST_DRA
     models = [model[:1] if is_fixed(model) else model for model in models]
     return [
         _Drawn(model, np.array([each.score(metric) for each in model]), by_draw)
-        for model, by_draw in zip(models, drawn_scores(models, metric, most_draws), strict=True)
+        for model, by_draw in zip(models, _scores_by_draw(models, metric, most_draws), strict=True)
     ]
 
 
@@ -126,7 +126,12 @@ def optimism(winner: Replicates, others: Iterable[Replicates], metric: str) -> O
     return Optimism(METRICS[metric].direction * amount, mean - low, high - mean)
 
 
-def drawn_scores(models: Sequence[Replicates], metric: str, most_draws: int = MOST_DRAWS) -> Floats:
+def drawn_scores(predictions: Predictions, metric: str) -> Floats:
+    """One for each draw."""
+    return np.asarray(_scores_by_draw([[predictions]], metric, FEWEST_DRAWS)[0])
+
+
+def _scores_by_draw(models: Sequence[Replicates], metric: str, most_draws: int) -> Floats:
     """One row a model and one column a draw."""
     groups, n_replicates = _groups_of(models), sum(map(len, models))
     models, copies = [_regrouped(model, groups) for model in models], np.ones(len(groups), np.int64)

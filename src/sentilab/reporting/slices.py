@@ -9,7 +9,7 @@ from scipy import special
 
 from sentilab.metrics import METRICS
 from sentilab.metrics.sample import Predictions
-from sentilab.reporting.bootstrap import FEWEST_DRAWS, drawn_scores, percentiles
+from sentilab.reporting.bootstrap import drawn_scores, percentiles
 from sentilab.reporting.significance import LEVEL, holm
 
 FEWEST_ROWS = 20
@@ -31,11 +31,11 @@ def slice_scores(predictions: Predictions, slices: pa.Array | pa.ChunkedArray, m
     """The worst first. `slices` has a string for each row."""
     names, numbers, sizes = np.unique(np.array(slices.to_pylist(), object), return_inverse=True, return_counts=True)
     overall, sign = predictions.score(metric), METRICS[metric].direction
-    overall_error = float(np.std(drawn_scores([[predictions]], metric, FEWEST_DRAWS)))
+    overall_error = float(np.std(drawn_scores(predictions, metric)))
     found, p_values = [], {}
     for name, rows in zip(names, np.split(np.argsort(numbers, kind="stable"), sizes.cumsum()[:-1]), strict=True):
         own = predictions.take(rows)
-        score, drawn = own.score(metric), drawn_scores([[own]], metric, FEWEST_DRAWS)[0]
+        score, drawn = own.score(metric), drawn_scores(own, metric)
         found.append((name, len(rows), score, *percentiles(drawn)))
         if len(rows) >= FEWEST_ROWS and sign * score < sign * overall:
             # A slice without a single hit varies in no draw, but any rows of that number would.

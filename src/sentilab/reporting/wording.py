@@ -86,11 +86,10 @@ def verdict(difference: Difference) -> str:
 
 def notes_on_tests(differences: Sequence[Difference], family: str) -> Iterator[str]:
     """What a table's p-values mean. `family` says over what they were corrected."""
-    tests = dict.fromkeys(each.test for each in differences if each.test != UNTESTED)
-    if tests:
-        is_corrected = any(each.p_alone not in (None, each.p) for each in differences if each.test != UNTESTED)
-        yield f"p: {series(tests, 'or')}" + f", with Holm's correction {family}" * is_corrected + "."
-    if any(each.test == UNTESTED for each in differences):
+    if tested := [each for each in differences if each.test != UNTESTED]:
+        is_corrected = any(each.p_alone not in (None, each.p) for each in tested)
+        yield f"p: {either(each.test for each in tested)}" + f", with Holm's correction {family}" * is_corrected + "."
+    if len(tested) < len(differences):
         yield "Folds that follow time are not a random sample, so no test or interval is given over them."
     if reasons := dict.fromkeys(doubt(each) for each in differences if each.seems_significant):
         yield f"{DOUBT} The interval excludes 0, yet the difference is not significant: {'; or '.join(reasons)}."
@@ -110,6 +109,11 @@ def _is_raised(difference: Difference) -> bool:
 def series(items: Iterable[str], word: str = "and") -> str:
     *others, last = list(items) or [""]
     return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def either(items: Iterable[str]) -> str:
+    """As in "a, b or c", with each item once and empty ones left out."""
+    return series(dict.fromkeys(filter(None, items)), "or")
 
 
 def labels_named(cell: str | Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from sentilab.reporting.plots import MOST_BANDS, Point, curves_figure, picture
 from sentilab.reporting.results import Results, at_full_size, grouped, name_of
 from sentilab.reporting.sections.scores import spread
 from sentilab.reporting.settings import CONDITIONS, SHOTS, SIZES, TRAIN_SIZE, TRAIN_SLICE, value_of
-from sentilab.reporting.wording import file_name, notes_on_tests, p_cell, series, verdict
+from sentilab.reporting.wording import either, file_name, notes_on_tests, p_cell, verdict
 from sentilab.tracking.ranking import Candidate
 
 _MOST_LINES, _MOST_PANELS = 12, 12
@@ -42,7 +42,7 @@ def choices(results: Results) -> Iterator[Block]:
         *notes_on_tests(gains, "within each dataset"),
     ]
     yield Heading("The effect of each choice")
-    yield ReportTable(f"Change in {series(parts, 'or')} {results.scale.name}.", columns, " ".join(notes))
+    yield ReportTable(f"Change in {either(parts)} {results.scale.name}.", columns, " ".join(notes))
 
 
 def curves(results: Results) -> Iterator[Block]:
@@ -61,18 +61,18 @@ def _curve(results: Results, key: str) -> Iterator[Block]:
     # A curve of test scores over a setting would invite choosing by them. Training size is not chosen.
     parts = {each: results.shown_part(each) if key in SIZES else each.part for each in list(drawn)[:_MOST_PANELS]}
     places, panels = dict.fromkeys(each.where(part) for each, part in parts.items()), {}
-    bands: dict[str, None] = {}
+    bands: list[str] = []
     for leaderboard, part in parts.items():
         lines, score = dict(list(drawn[leaderboard].items())[:_MOST_LINES]), f"{part}_{leaderboard.metric}"
         title = leaderboard.label + f": {leaderboard.part_name(part)}" * (len(places) > 1)
         panels[title] = {name: [_point(results, each, key, score) for each in line] for name, line in lines.items()}
         if len(lines) <= MOST_BANDS:
-            bands |= dict.fromkeys(_band(each, key, score)[1] for line in lines.values() for each in line)
+            bands += [_band(each, key, score)[1] for line in lines.values() for each in line]
     x_label = "training rows" if key in SIZES else key
-    caption = f"{results.scale.title} {series(places, 'or')} against {x_label}."
+    caption = f"{results.scale.title} {either(places)} against {x_label}."
     if any(each.ranked and len(each.swept) > 1 for each in drawn):
         caption += " Each method's other settings are at their best."
-    if over := series(filter(None, bands), "or"):
+    if over := either(bands):
         caption += f" A band is ± one standard deviation over {over}."
     if len(drawn) > _MOST_PANELS or max(map(len, drawn.values())) > _MOST_LINES:
         caption += f" Only the first {_MOST_PANELS} datasets and {_MOST_LINES} methods are drawn."

@@ -12,7 +12,7 @@ from sentilab.reporting.document import Block, Commands, Heading, Paragraph
 from sentilab.reporting.files import parts_of
 from sentilab.reporting.leaderboards import Leaderboard
 from sentilab.reporting.results import Results
-from sentilab.reporting.wording import series, without_folders
+from sentilab.reporting.wording import either, series, without_folders
 from sentilab.targets import SingleLabel, load_target
 from sentilab.tracking import records
 from sentilab.tracking.records import RunRecord
@@ -81,7 +81,7 @@ def _scheme(leaderboard: Leaderboard, results: Results) -> str:
 def _models(results: Results) -> Iterator[str]:
     candidates = [candidate for leaderboard in results.leaderboards for candidate in leaderboard.fitted]
     used = {group: settings.values_of(candidates, group) for group in reversed(settings.CHOICES)}
-    groups = [f"{group} {series(values, 'or')}" for group, values in used.items() if values]
+    groups = [f"{group} {either(values)}" for group, values in used.items() if values]
     yield f"The runs used {'; '.join(groups)}."
     grids = []
     for key in dict.fromkeys(
@@ -111,7 +111,7 @@ def _encoders(options: Mapping[str, str]) -> Iterator[str]:
 def _statistics(results: Results) -> Iterator[str]:
     tuned = [each for each in results.leaderboards if each.ranked and len(each.fitted) > 1]
     if tuned:
-        where = series(dict.fromkeys(each.where(each.select) for each in tuned), "or")
+        where = either(each.where(each.select) for each in tuned)
         yield f"Settings were chosen by {results.scale.name} {where}, never by a test score."
     compared = [each for each in results.leaderboards if len(each.candidates) > 1]
     tests: dict[str, dict[str, None]] = {}

@@ -10,7 +10,7 @@ from sentilab.metrics import METRICS
 from sentilab.reporting.document import Block, Cell, Column, Heading, ReportTable, column
 from sentilab.reporting.results import Condition, Results
 from sentilab.reporting.significance import holm
-from sentilab.reporting.wording import p_value, series
+from sentilab.reporting.wording import either, p_value, series
 
 _PART_OF = {"rt_snippets": "rt_s", "imdb_train": "imdb"}
 """Shipped datasets whose texts another one holds too."""
@@ -31,7 +31,7 @@ def mean_ranks(results: Results) -> Iterator[Block]:
     notes = list(_notes(table, families))
     if len(methods) < len(everyone):
         notes.append(f"Left out, as not run on every dataset: {'; '.join(n for n in everyone if n not in methods)}.")
-    where = series(dict.fromkeys(each.leaderboard.where(each.part) for each in conditions), "or")
+    where = either(each.leaderboard.where(each.part) for each in conditions)
     yield Heading("Across datasets")
     yield ReportTable(
         f"Mean rank over {len(table)} datasets, {where} (1 is best).", _columns(table, methods), " ".join(notes)

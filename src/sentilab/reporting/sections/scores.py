@@ -15,7 +15,7 @@ from sentilab.reporting.pairing import gaps_to
 from sentilab.reporting.results import Condition, Method, Results, Values
 from sentilab.reporting.sections.winner import beside_the_winner
 from sentilab.reporting.significance import UNTESTED, Difference
-from sentilab.reporting.wording import MISSING, WORSE, capital, notes_on_tests, p_cell, series
+from sentilab.reporting.wording import MISSING, WORSE, capital, either, notes_on_tests, p_cell
 from sentilab.tracking.ranking import Candidate, outdated
 
 Gaps = Mapping[Method, Difference]
@@ -101,13 +101,13 @@ def _main_table(results: Results, gaps: Mapping[Condition, Gaps], floors: Floors
         *_how_scored(results, conditions),
         *_marks(conditions, tested, "in each row" if results.transposed else "in each column"),
     ]
-    if tests := dict.fromkeys(gap.test for gap in tested if gap.test != UNTESTED):
-        notes.append(f"{WORSE} Significantly worse than the best (p < 0.05; {series(tests, 'or')}, Holm's correction).")
+    if tests := either(gap.test for gap in tested if gap.test != UNTESTED):
+        notes.append(f"{WORSE} Significantly worse than the best (p < 0.05; {tests}, Holm's correction).")
     notes += notes_on_tests([gap for gap in tested if gap.test == UNTESTED], _FAMILY)
     notes += dict.fromkeys(
         note for each in conditions for note in _absent_classes(results, each.leaderboard, each.part)
     )
-    caption = f"{scale.title} {series(places, 'or')}" + ", as marked" * (len(places) > 1) + "."
+    caption = f"{scale.title} {either(places)}" + ", as marked" * (len(places) > 1) + "."
     rules = () if results.transposed else {has_floor + _n_fitted(list(rows.values()))}
     return ReportTable(caption, columns, " ".join(notes), for_paper=True, rules=rules)
 
@@ -200,14 +200,14 @@ def _how_scored(results: Results, conditions: Sequence[Condition], spread_of: st
     """`spread_of` is the part whose scores have a ±, if not the one that each condition shows."""
     tuned = [c.leaderboard for c in conditions if c.winner and any(len(method.tried) > 1 for method in c.methods)]
     if tuned:
-        where = series(dict.fromkeys(each.where(each.select) for each in tuned), "or")
+        where = either(each.where(each.select) for each in tuned)
         yield f"Each method is at its best settings, chosen {where} alone."
     shown = [(m.best, f"{spread_of or c.part}_{results.scale.metric}") for c in conditions for m in c.methods]
     fewest, *_, most = sorted([len(best.runs) for best, _ in shown] * 2)
     if most > 1:
         yield f"Figures are means over {'up to ' * (fewest < most)}{most} seeds."
-    spreads = dict.fromkeys(spread(best, key)[1] for best, key in shown if best.has(key))
-    if over := series(filter(None, spreads), "or"):
+    spreads = [spread(best, key)[1] for best, key in shown if best.has(key)]
+    if over := either(spreads):
         yield f"± is the standard deviation over {over}" + ", where the score varies" * ("" in spreads) + "."
     elif most > 1 and not spread_of:
         yield "No score varies with the seed."

@@ -13,7 +13,7 @@ from sentilab.reporting.pairing import paired
 from sentilab.reporting.results import Method, Results, methods_of
 from sentilab.reporting.settings import METHOD
 from sentilab.reporting.significance import as_family
-from sentilab.reporting.wording import MISSING, Scale, notes_on_tests, p_cell, series, verdict
+from sentilab.reporting.wording import MISSING, Scale, either, notes_on_tests, p_cell, series, verdict
 
 _WORDS, _TOKENS, _MOST_CLASSES = 12, 10, 4
 
@@ -148,7 +148,7 @@ def _contrasts(results: Results, study: Study, methods: Methods) -> Iterator[Blo
     steps = dict.fromkeys(f"{each.name}: from “{each.before}” to “{each.after}”." for each in contrasts)
     notes = ["Brackets hold unadjusted 95% intervals."] * any(each.low < each.high for each in differences)
     notes += [*notes_on_tests(differences, "within each dataset"), *steps]
-    where = series(dict.fromkeys(each.where(each.part) for each in leaderboards), "or")
+    where = either(each.where(each.part) for each in leaderboards)
     caption = f"{scale.title} {where}, each method at its best settings."
     yield ReportTable(caption, columns, " ".join(notes), for_paper=True)
 
@@ -169,7 +169,7 @@ def _top_tokens(results: Results, study: Study, methods: Methods) -> Iterator[Bl
             ]
             note = "In brackets: the training texts of the class that hold the word."
             yield ReportTable(
-                f"The top words of each class on {leaderboard.label}, by {series(sorted(rankings), 'or')}.",
+                f"The top words of each class on {leaderboard.label}, by {either(sorted(rankings))}.",
                 columns,
                 note,
             )
