@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sentilab.metrics import METRICS
 from sentilab.metrics.sample import Predictions
 from sentilab.parts import PART_TITLES, PARTS
 from sentilab.reporting.document import Block, Commands, Document, Heading, Paragraph, ReportTable, column
@@ -43,16 +42,15 @@ def _use(classifier: TextClassifier) -> Iterator[Block]:
     yield Heading("Use")
     yield Paragraph("In this folder. sentilab need not be installed.")
     yield Commands(_USE.splitlines())
-    params = ['"probabilities": true'] * classifier.has_probabilities + ['"precision": 0.9'] * bool(
-        classifier.thresholds
-    )
+    params = ['"probabilities": true'] * classifier.has_probabilities
+    params += ['"precision": 0.9'] * bool(classifier.thresholds)
     if params:
         yield Paragraph(f'A request may add "params": {{{", ".join(params)}}}.')
 
 
 def _scores(run: RunRecord) -> Iterator[Block]:
     parts = [part for part in PARTS if f"{part}_{run.metric}" in run.metrics]
-    scales = [Scale(name) for name in dict.fromkeys([run.metric, "f1_macro", "accuracy"]) if name in METRICS]
+    scales = [Scale(name) for name in dict.fromkeys([run.metric, "f1_macro", "accuracy"])]
     scores = [
         column(scale.title, [scale.score(run.metrics.get(f"{part}_{scale.metric}", np.nan)) for part in parts])
         for scale in scales

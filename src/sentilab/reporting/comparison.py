@@ -44,9 +44,7 @@ class Comparison:
     cautions: Sequence[str]
 
 
-def compare_runs(
-    store: Store, first: RunRecord, second: RunRecord, metric: str | None = None, part: str | None = None
-) -> Comparison:
+def compare_runs(store: Store, first: RunRecord, second: RunRecord, metric: str | None, part: str | None) -> Comparison:
     files, metric = RunFiles(store), metric or first.metric
     theirs = _parts(second, metric, part)
     if not (parts := [each for each in _parts(first, metric, part) if each in theirs]):
@@ -63,9 +61,7 @@ def compare_runs(
     return Comparison(metric, compared, _disagreements(store, first, ours, others), len(ours), cautions)
 
 
-def compare_with_file(
-    store: Store, run: RunRecord, path: Path, metric: str | None = None, part: str | None = None
-) -> Comparison:
+def compare_with_file(store: Store, run: RunRecord, path: Path, metric: str | None, part: str | None) -> Comparison:
     files, metric = RunFiles(store), metric or run.metric
     _parts(run, metric, part)
     compared, cautions = [], []

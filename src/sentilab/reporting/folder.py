@@ -35,9 +35,8 @@ def free_folder(contents: Mapping[str, bytes], first: Path, subject: str) -> Pat
     """The first of NAME, NAME-2... where the report replaces nothing but an earlier one on the same subject."""
     for folder in itertools.chain([first], (first.with_name(f"{first.name}-{n}") for n in itertools.count(2))):
         about, earlier = _earlier(folder)
-        if not folder.is_file() and not _foreign(
-            contents, folder, earlier if about == _hash(subject.encode()) else set()
-        ):
+        replaceable = earlier if about == _hash(subject.encode()) else set()
+        if not folder.is_file() and not _foreign(contents, folder, replaceable):
             break
     return folder
 

@@ -26,7 +26,7 @@ from sentilab.tracking.store import Store
 _PREDICTED = ("predicted", "prediction", "predictions", "pred")
 
 
-def split_table(store: Store, run: RunRecord, with_texts: bool = True) -> pa.Table:
+def split_table(store: Store, run: RunRecord, with_texts: bool) -> pa.Table:
     """Every row's part, fold, text and label."""
     split = RunFiles(store).split(run)
     split = split.select([name for name in split.column_names if name != "copy"])
@@ -48,7 +48,7 @@ class OutsidePredictions:
 
 
 def read_predictions(
-    path: Path, files: RunFiles, run: RunRecord, metric: str, parts: Sequence[str] = ()
+    path: Path, files: RunFiles, run: RunRecord, metric: str, parts: Sequence[str]
 ) -> OutsidePredictions:
     """Those of `parts` that the file predicts. The scores are NaN if it has none."""
     # A model's predictions for the rows it was trained on prove nothing, so those count only when asked for.
@@ -78,16 +78,15 @@ def read_predictions(
             f"{path} predicts none of the run's {' or '.join(offered)} rows. Predict those (`sentilab split` lists "
             "them), or add --part cv if each training row was predicted by a model that left out its fold."
         )
-    for part in covered or offered:
+    covered = covered or list(offered)
+    for part in covered:
         # Of several labels, none is an answer too.
         is_missing = (lines[part] < 0) | np.append(matched.is_empty & target.exclusive, True)[lines[part]]
         _check_whole(scored[part]["row"].to_numpy(), is_missing, part, path)
-    used = np.concatenate([lines[part] for part in covered or offered])
+    used = np.concatenate([lines[part] for part in covered])
     scores, are_probabilities = _scores(table, used, target, metric, path)
-    answers = {part: (matched.labels[lines[part]], scores[lines[part]]) for part in covered or offered}
-    return OutsidePredictions(
-        {p: _with_answers(scored[p], target, *own) for p, own in answers.items()}, are_probabilities
-    )
+    answered = {p: _with_answers(scored[p], target, matched.labels[lines[p]], scores[lines[p]]) for p in covered}
+    return OutsidePredictions(answered, are_probabilities)
 
 
 def _read(path: Path, target: Target) -> pa.Table:

@@ -133,9 +133,8 @@ def _test(results: Results, leaderboard: Leaderboard, part: str) -> str:
         if not results.files.dataset(run)["validation"]["is_resampled"]:
             return _NO_TEST
         return "tested with the corrected resampled t-test (Nadeau and Bengio, 2003)"
-    test = "tested with a paired bootstrap of the rows" + " or McNemar's exact test" * (
-        leaderboard.metric == "accuracy"
-    )
+    test = "tested with a paired bootstrap of the rows"
+    test += " or McNemar's exact test" * (leaderboard.metric == "accuracy")
     has_seeds = any(len(each.runs) > 1 for each in leaderboard.candidates)
     return test + ", or where seeds varied with a t-test that adds their variance to the bootstrap's" * has_seeds
 

@@ -80,7 +80,6 @@ def _families(conditions: Sequence[Condition]) -> list[list[Condition]]:
     name_of_data: dict[str, str] = {}
     for condition in conditions:
         name = _PART_OF.get(condition.leaderboard.dataset, condition.leaderboard.dataset)
-        families.setdefault(name_of_data.setdefault(condition.leaderboard.runs[0].scored_on[0], name), []).append(
-            condition
-        )
+        name = name_of_data.setdefault(condition.leaderboard.runs[0].scored_on[0], name)
+        families.setdefault(name, []).append(condition)
     return list(families.values())

@@ -15,6 +15,7 @@ from sentilab.reporting.settings import METHOD
 from sentilab.reporting.significance import as_family
 from sentilab.reporting.wording import MISSING, Scale, either, notes_on_tests, p_cell, series, verdict
 
+Methods = dict[Leaderboard, dict[str, Method]]
 _WORDS, _TOKENS, _MOST_CLASSES = 12, 10, 4
 
 
@@ -42,16 +43,10 @@ def study_sections(results: Results) -> Iterator[Block]:
             yield from (Heading(title), *blocks)
 
 
-Methods = dict[Leaderboard, dict[str, Method]]
-
-
 def _by_name(leaderboard: Leaderboard) -> dict[str, Method]:
     """Each grid's best. A grid of several settings has none without validation."""
-    return {
-        s.name: s
-        for s in methods_of(leaderboard, leaderboard.fitted, [METHOD])
-        if leaderboard.ranked or len(s.tried) == 1
-    }
+    methods = methods_of(leaderboard, leaderboard.fitted, [METHOD])
+    return {method.name: method for method in methods if leaderboard.ranked or len(method.tried) == 1}
 
 
 def _published_metric(study: Study, methods: Methods) -> str:
@@ -120,16 +115,9 @@ def _contrasts(results: Results, study: Study, methods: Methods) -> Iterator[Blo
             paired(results.files, [scored[c.after]], [scored[c.before]], leaderboard.metric, leaderboard.part)
             for c in asked
         ]
-        rows += [
-            (
-                leaderboard,
-                contrast,
-                gain,
-                scored[contrast.before].mean(leaderboard.key),
-                scored[contrast.after].mean(leaderboard.key),
-            )
-            for contrast, gain in zip(asked, as_family(gains), strict=True)
-        ]
+        for contrast, gain in zip(asked, as_family(gains), strict=True):
+            means = (scored[name].mean(leaderboard.key) for name in (contrast.before, contrast.after))
+            rows.append((leaderboard, contrast, gain, *means))
     if not rows:
         return
     leaderboards, contrasts, differences, before, after = zip(*rows, strict=True)
@@ -163,16 +151,11 @@ def _top_tokens(results: Results, study: Study, methods: Methods) -> Iterator[Bl
                 tokens = (f"{_word(row['token'])}\u00a0({row['texts']})" for row in rows[:_TOKENS])
                 lists.append((name, label, " · ".join(tokens)))
         if lists:
-            headers = (("Method", "name"), ("Class", "name"), ("Heaviest first", "prose"))
-            columns = [
-                column(h, cells, kind) for (h, kind), cells in zip(headers, zip(*lists, strict=True), strict=True)
-            ]
+            headers, kinds = ("Method", "Class", "Heaviest first"), ("name", "name", "prose")
+            columns = list(map(column, headers, zip(*lists, strict=True), kinds))
             note = "In brackets: the training texts of the class that hold the word."
-            yield ReportTable(
-                f"The top words of each class on {leaderboard.label}, by {either(sorted(rankings))}.",
-                columns,
-                note,
-            )
+            caption = f"The top words of each class on {leaderboard.label}, by {either(sorted(rankings))}."
+            yield ReportTable(caption, columns, note)
 
 
 def _vocabulary(results: Results, study: Study, methods: Methods) -> Iterator[Block]:
