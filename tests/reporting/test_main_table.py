@@ -138,3 +138,12 @@ def test_a_sweeps_report_leaves_out_an_outside_model_of_other_data(lab, tmp_path
     second = lab.run("two sweeps", *ON_DEV, path="second")
     assert "Twin" in lab.report(first, where={"sweep": first.runs[0].sweeps}).text
     assert "Twin" not in lab.report(second, where={"sweep": second.runs[0].sweeps}).text
+
+
+def test_the_commands_that_repeat_a_report_add_its_outside_models(lab, tmp_path):
+    summary, path = lab.run("repeated", *ON_DEV, path="first"), tmp_path / "twin.csv"
+    lab.predictions(summary, summary.runs[0], "test").to_csv(path, index=False)
+    add([str(path), "--name", "Our twin", "--like", "first", "--experiment", "repeated", "--uri", str(lab.folder)])
+    rest = "--name 'Our twin' --like first --experiment repeated\nsentilab report repeated"
+    assert f"sentilab add {path} {rest}" in lab.report(summary).text
+    assert f"sentilab add twin.csv {rest}" in lab.report(summary, texts=False).text

@@ -1,5 +1,7 @@
 """`sentilab add`"""
 
+import argparse
+import shlex
 from pathlib import Path
 from statistics import fmean
 
@@ -27,12 +29,18 @@ def main(arguments: list[str]) -> None:
 
     store = open_store(options)
     like = run_to_match(store, options.like, options.experiment)
-    added = add_predictions(
-        store, like, options.name, [path.expanduser() for path in options.files], bool(options.part)
-    )
+    paths = [path.expanduser() for path in options.files]
+    added = add_predictions(store, like, options.name, paths, bool(options.part), _command(options))
     data = f"{like.tags[records.DATASET]}, on the rows of {like.name} ({like.id[:8]})"
     print(one_line(f"Added {counted(len(added), 'run')} of {options.name} to {data}", 1000))
     for key in (f"{part}_{like.metric}" for part in PARTS):
         if scores := [run.metrics[key] for run in added if key in run.metrics]:
             print(f"{key} {fmean(scores):.4f}")
     print("Next: sentilab report")
+
+
+def _command(options: argparse.Namespace) -> str:
+    """Without the store's address, which may hold a password and must stay out of a shared report."""
+    named = {f"--{name}": getattr(options, name) for name in ("name", "like", "experiment", "part")}
+    flags = (word for flag, value in named.items() if value for word in (flag, value))
+    return shlex.join(["sentilab", "add", *map(str, options.files), *flags])

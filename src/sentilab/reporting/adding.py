@@ -33,7 +33,7 @@ def run_to_match(store: Store, like: str | None, experiment: str | None) -> RunR
 
 
 def add_predictions(
-    store: Store, like: RunRecord, name: str, paths: Sequence[Path], out_of_fold: bool = False
+    store: Store, like: RunRecord, name: str, paths: Sequence[Path], out_of_fold: bool, command: str
 ) -> list[RunRecord]:
     """A run for each file. As many files as `like` has seeds are matched with those, in order."""
     files, experiment = RunFiles(store), store.experiment_of(like)
@@ -51,7 +51,8 @@ def add_predictions(
         metrics = scores.metrics | {key: run.metrics[key] for key in _SIZES}
         with tempfile.TemporaryDirectory() as temporary:
             write_scores(scores, folder := Path(temporary, "run"), name)
-            added.append(writer.add(run, name, params, metrics, folder))
+            made = writer.add(run, name, params, metrics, folder)
+        added.append(writer.reuse(made, {records.COMMAND: command[:5000]}) or made)
     return added
 
 
