@@ -26,6 +26,8 @@ def test_the_command_reports_on_the_latest_experiment_from_the_store_alone(proje
     text = (folder / "report.md").read_text(encoding="utf-8")
     assert "2 runs on reviews.csv" in text and "sentilab report '../a b' --where" in text
     monkeypatch.chdir(project)
+    main(["--where", "vectorizer.ngram_range=[1,1]", "--where", "vectorizer.ngram_range=[1,3]"])
+    assert "2 runs on reviews.csv" in (folder / "report.md").read_text(encoding="utf-8")
     with pytest.raises(SentilabError, match=r"Cannot write the report to mlflow\.db"):
         main(["--out", "mlflow.db"])
     with pytest.raises(SentilabError, match=r"no experiment 'other'. It has: ../a b"):

@@ -35,7 +35,9 @@ def main(arguments: list[str]) -> None:
     )
     parser.add_argument("--no-texts", action="store_true", help="quote no texts, and show files by their names alone")
     given = parser.parse_args(arguments)
-    where = dict(map(_condition, given.where))
+    where: dict[str, list[str]] = {}
+    for key, values in map(_condition, given.where):
+        where.setdefault(key, []).extend(values)
     from sentilab.reporting.report import ReportOptions, write_report
 
     options = ReportOptions(
