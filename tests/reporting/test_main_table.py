@@ -45,6 +45,7 @@ def test_the_main_table_has_test_scores_and_marks_gaps_on_the_test_part(lab, tun
     assert "±" not in report.text and "in cross-validation" not in report.text
     latex = (report.folder / "main_table.tex").read_text()
     assert latex.count(r"\begin{table}") == 1 and r"\label{tab:main}" in latex
+    assert "(p~$<$~0.05;" in latex
 
 
 def test_show_picks_the_score(lab, tuned):

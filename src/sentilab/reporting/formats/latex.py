@@ -112,7 +112,8 @@ def _floats(table: ReportTable, label: str) -> Iterator[str]:
 def _caption(table: ReportTable, label: str, is_continued: bool) -> str:
     """Below the table and with its notes, as papers in this field have it."""
     caption = escape(shortened(table.caption, 300)) + " (Continued.)" * is_continued
-    note = escape(table.note).replace("dagger$ ", "dagger$~")
+    # No line may end in a mark, or in the middle of "p < 0.05".
+    note = escape(table.note).replace("dagger$ ", "dagger$~").replace(" $<$ ", "~$<$~")
     mark = rf"\label{{{label}}}" if label and not is_continued else ""
     # LaTeX first sets a caption on one line, and there is a limit to how long that can be.
     if len(caption + note) > _LONGEST_CAPTION:
@@ -139,6 +140,7 @@ def _cell(cell: Cell, column: Column) -> str:
     text = escape(cell.text)
     # Not \textbf, whose wider digits would shift the decimal point.
     text = rf"{{\fontseries{{b}}\selectfont {text}}}" if cell.bold else text
-    small = escape(cell.aside.removesuffix(WORSE).strip())
+    # The space after ± is as thin as the one before it.
+    small = escape(cell.aside.removesuffix(WORSE).strip()).replace(r"\pm$ ", r"\pm$\,")
     aside = rf"{{\scriptsize {small}}}" * bool(small) + escape(WORSE) * cell.aside.endswith(WORSE)
     return f"{text} & {aside}" if column.has_asides else text
