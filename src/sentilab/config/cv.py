@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from sentilab.config.base import Settings
+from sentilab.config.dataset import Text
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -20,7 +21,7 @@ class CvConfig(Settings):
     test_size: Share = 0.2
     train_size: int | float | None = None
     shots: PositiveInt | None = None
-    train_slice: str | None = None
+    train_slice: Text | None = None
     group_duplicates: Literal[True, "exact", False] = True
     refit: Literal["train", "all"] = "train"
 
@@ -36,12 +37,6 @@ class CvConfig(Settings):
         if isinstance(value, int | float) and 0 < value <= 1:
             return float(value)
         raise ValueError("give a number of rows, such as 500, or a share up to 1.0")
-
-    @field_validator("train_slice", mode="before")
-    @classmethod
-    def _as_written(cls, value: Any) -> Any:
-        """Hydra reads 2024 as a number and true as a flag, while a slice's values are text."""
-        return str(value).lower() if isinstance(value, int | float) else value
 
     @model_validator(mode="after")
     def _rows_are_left(self) -> Self:

@@ -61,9 +61,9 @@ def check_rows_left(rows: RoleCells, usable: Flags, unlabelled: dict[str, Flags]
 
 def check_classes(corpus: Corpus, where: str) -> None:
     """Refuse labels that nothing could be learned from, and parts that name their classes differently."""
-    parts = np.full(len(corpus), TRAIN) if corpus.parts is None else corpus.parts
     classes = np.array(corpus.classes, object)
-    trained, rows = corpus.target.sizes(corpus.labels[parts == TRAIN]), int((parts == TRAIN).sum())
+    labels = corpus.labels[corpus.in_part(TRAIN)]
+    trained, rows = corpus.target.sizes(labels), len(labels)
     if np.count_nonzero(trained) < 2:
         found = f"only one class to train on, {shown(classes[trained.argmax()])}," if trained.any() else "no class"
         raise SentilabError(
@@ -75,7 +75,7 @@ def check_classes(corpus: Corpus, where: str) -> None:
             f"Most labels in {where} occur only once: {single:,} of them, in {counted(rows, 'row')}. {TOO_MANY_REMEDY}"
         )
     for part in (DEV, TEST):
-        held = corpus.target.sizes(corpus.labels[parts == part])
+        held = corpus.target.sizes(corpus.labels[corpus.in_part(part)])
         unseen = classes[(held > 0) & (trained == 0)].tolist()
         if unseen and not _are_rare(trained, held, corpus.target.exclusive):
             raise SentilabError(

@@ -59,6 +59,10 @@ class Corpus:
     def classes(self) -> tuple[str, ...]:
         return self.target.classes
 
+    def in_part(self, part: int) -> NDArray[np.bool_]:
+        """Which rows the data itself puts into a part. Without a split of its own, all are for training."""
+        return np.full(len(self), part == TRAIN) if self.parts is None else np.equal(self.parts, part)
+
     @property
     def nbytes(self) -> int:
         return int(self.texts.nbytes + self.labels.nbytes) + 48 * len(self)

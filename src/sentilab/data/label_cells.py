@@ -8,11 +8,10 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sentilab.config.dataset import DELIMITER_NAMES
 from sentilab.data.spelling import MISSING, MISSING_AMONG_NUMBERS, canonical_label, label_value
-from sentilab.data.strings import QUOTED, as_strings, distinct, is_list
+from sentilab.data.strings import QUOTED, as_strings, distinct, is_list, joined_items
 from sentilab.data.wording import shown
 from sentilab.errors import SentilabError
 
@@ -31,8 +30,7 @@ def label_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column as text, with lists as JSON. Files of several formats can then be joined."""
     if not is_list(column.type):
         return as_strings(column)
-    items = column.cast(pa.large_list(pa.large_string()))
-    values, indices = distinct(pc.binary_join(items, pa.scalar("\0", pa.large_string())))
+    values, indices = distinct(joined_items(column, "\0"))
     cells = ["" if value is None else json.dumps(value.split("\0") if value else []) for value in values]
     return pa.chunked_array([pa.array(cells, pa.large_string()).take(indices)])
 

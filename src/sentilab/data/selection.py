@@ -9,7 +9,7 @@ def balanced(labels: Integers, parts: Integers, rng: np.random.Generator) -> Fla
     """Which rows stay when, within each part, every class is sampled down to the smallest."""
     strata, stratum_parts, sizes = _strata(labels, parts)
     quotas = np.array([sizes[stratum_parts == part].min() for part in stratum_parts])
-    return _draw(strata, sizes, quotas, rng)
+    return _draw(strata, quotas, rng)
 
 
 def sampled(labels: Integers, parts: Integers, size: float, rng: np.random.Generator) -> Flags:
@@ -22,7 +22,13 @@ def sampled(labels: Integers, parts: Integers, size: float, rng: np.random.Gener
         quotas[np.argmax(shares - quotas)] += 1
     while quotas.sum() > wanted and quotas.max() > 1:
         quotas[np.argmax(quotas)] -= 1
-    return _draw(strata, sizes, quotas, rng)
+    return _draw(strata, quotas, rng)
+
+
+def ranks(values: Integers) -> Integers:
+    """How many equal values come before each."""
+    counts = np.bincount(values)
+    return np.asarray(np.argsort(np.argsort(values, kind="stable")) - (counts.cumsum() - counts)[values])
 
 
 def _strata(labels: Integers, parts: Integers) -> tuple[Integers, Integers, Integers]:
@@ -32,10 +38,8 @@ def _strata(labels: Integers, parts: Integers) -> tuple[Integers, Integers, Inte
     return strata, keys // classes, sizes
 
 
-def _draw(strata: Integers, sizes: Integers, quotas: Integers, rng: np.random.Generator) -> Flags:
+def _draw(strata: Integers, quotas: Integers, rng: np.random.Generator) -> Flags:
     shuffled = rng.permutation(len(strata))
-    order = shuffled[np.argsort(strata[shuffled], kind="stable")]
-    ranks = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     keep = np.zeros(len(strata), bool)
-    keep[order[ranks < np.repeat(quotas, sizes)]] = True
+    keep[shuffled] = ranks(strata[shuffled]) < quotas[strata[shuffled]]
     return keep

@@ -15,7 +15,7 @@ QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 def as_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells as text without surrounding white space, with "" for what is missing. A list's items are joined."""
     if is_list(column.type):
-        column = pc.binary_join(column.cast(pa.large_list(pa.large_string())), pa.scalar(" ", pa.large_string()))
+        column = joined_items(column, " ")
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     return pc.utf8_trim_whitespace(column.cast(pa.large_string())).fill_null("")
@@ -29,6 +29,10 @@ def distinct(cells: pa.ChunkedArray) -> tuple[list[str], Integers]:
 
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def joined_items(lists: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
+    return pc.binary_join(lists.cast(pa.large_list(pa.large_string())), pa.scalar(separator, pa.large_string()))
 
 
 def with_line_feeds(texts: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -56,10 +60,10 @@ def _joined(texts: pa.ChunkedArray) -> pa.LargeStringArray:
 
 def is_blank(strings: pa.ChunkedArray | pa.Array) -> Flags:
     """Which of the trimmed strings are empty."""
-    return np.asarray(np.asarray(pc.binary_length(strings)) == 0)
+    return np.asarray(pc.equal(pc.binary_length(strings), 0))
 
 
 def longer_than(strings: pa.ChunkedArray, characters: int) -> Flags:
     """Bytes are free to count, and rule most strings out."""
-    is_long = np.asarray(np.asarray(pc.binary_length(strings)) > characters)
+    is_long = np.asarray(pc.greater(pc.binary_length(strings), characters))
     return np.asarray(pc.greater(pc.utf8_length(strings), characters)) if is_long.any() else is_long

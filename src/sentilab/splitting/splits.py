@@ -84,8 +84,8 @@ def make_splits(corpus: Corpus, cv: CvConfig, seed: int) -> Splits:
     def fitted(rows: Integers) -> Integers:
         return _with_two_classes(corpus, thin(rows, corpus, cv, seed), cv)
 
-    parts = np.full(len(corpus), TRAIN) if corpus.parts is None else corpus.parts
-    train, dev, test = np.flatnonzero((parts == TRAIN) & usable), *(np.flatnonzero(parts == p) for p in (DEV, TEST))
+    train = np.flatnonzero(corpus.in_part(TRAIN) & usable)
+    dev, test = np.flatnonzero(corpus.in_part(DEV)), np.flatnonzero(corpus.in_part(TEST))
     pool = len(train)
     if not len(test) and cv.test_size:
         train, test = divide(train, splitter("parts").hold_out(train, cv.test_size), "test_size")

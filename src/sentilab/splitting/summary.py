@@ -68,7 +68,7 @@ def are_conflicting(copies: Integers, target: Target, labels: Labels) -> Flags:
 
 
 def _given_parts(corpus: Corpus) -> list[str]:
-    return [name for name, part in (("dev", DEV), ("test", TEST)) if corpus.parts is not None and part in corpus.parts]
+    return [name for name, part in (("dev", DEV), ("test", TEST)) if corpus.in_part(part).any()]
 
 
 def _small_classes(corpus: Corpus, splits: Splits) -> dict[str, int]:

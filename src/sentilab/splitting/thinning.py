@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from sentilab.arrays import Integers
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import Corpus
+from sentilab.data.selection import ranks
 from sentilab.data.wording import listed
 from sentilab.errors import SentilabError
 
@@ -20,19 +21,13 @@ def thin(rows: Integers, corpus: Corpus, cv: CvConfig, seed: int) -> Integers:
     shuffled = np.random.default_rng(seed).permutation(rows)
     if cv.shots is not None:
         places, classes = corpus.target.entries(corpus.labels[shuffled])
-        return np.unique(shuffled[places[_ranks(classes) < cv.shots]])
+        return np.unique(shuffled[places[ranks(classes) < cv.shots]])
     assert cv.train_size is not None
     strata = corpus.target.strata(corpus.labels[shuffled])
-    quantiles = _ranks(strata) / np.bincount(strata)[strata]
+    quantiles = ranks(strata) / np.bincount(strata)[strata]
     wanted = cv.train_size if isinstance(cv.train_size, int) else round(cv.train_size * len(rows))
     # However few are asked for, each class keeps a row.
     return np.sort(shuffled[np.argsort(quantiles, kind="stable")[: max(wanted, np.count_nonzero(quantiles == 0))]])
-
-
-def _ranks(values: Integers) -> Integers:
-    """How many equal values come before each."""
-    counts = np.bincount(values)
-    return np.asarray(np.argsort(np.argsort(values, kind="stable")) - (counts.cumsum() - counts)[values])
 
 
 def _in_slice(rows: Integers, corpus: Corpus, value: str) -> Integers:

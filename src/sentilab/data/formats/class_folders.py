@@ -11,7 +11,7 @@ from sentilab.data.names import PART_NAMES, part_in
 from sentilab.data.table import FileRequest, SourceTable
 from sentilab.errors import SentilabError
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".arrow", ".feather", ".xlsx", ".gz", ".zip", ".zst")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".arrow", ".feather", ".xlsx", ".gz", ".zip", ".zst")
 # The Large Movie Review Dataset keeps its unlabelled reviews beside its classes.
 _NOT_CLASSES = frozenset(["unsup", "unlabeled", "unlabelled"])
 
@@ -27,15 +27,14 @@ def read_class_folders(members: Members, depth: int, request: FileRequest) -> So
         in_classes = [path for path in paths if len(path) > level + 1 and (not has_parts or path[depth] in parts)]
         paths = [path for path in in_classes if path[level].lower() not in _NOT_CLASSES]
         skipped = len(in_classes) - len(paths)
-    files = ["/".join(path) for path in paths]
-    if table := next((file for file in files if file.lower().endswith(TABLE_SUFFIXES)), None):
+    if table := next(filter(is_table, paths), None):
         raise SentilabError(
-            f"In a folder of classes each file is one text, but {request.source}/{table} is a table. "
+            f"In a folder of classes each file is one text, but {request.source}/{'/'.join(table)} is a table. "
             "Set dataset.path to it, or to the folder that holds it."
         )
     encoding = request.options.encoding
     decoded = [to_utf8(members[path](), encoding, f"{request.source}/{'/'.join(path)}") for path in paths]
-    columns = {"file": [*map(_printable, files)], "text": [text for text, _ in decoded]}
+    columns = {"file": [_printable("/".join(path)) for path in paths], "text": [text for text, _ in decoded]}
     if tops:
         columns["label"] = [_printable(path[level]) if len(path) > level + 1 else b"" for path in paths]
     if has_parts and request.labelled:
@@ -47,6 +46,10 @@ def read_class_folders(members: Members, depth: int, request: FileRequest) -> So
         {"format": "folders", "encoding": ", ".join(name for name, _ in encodings.most_common())},
         dropped={"in a folder of unlabelled texts": skipped},
     )
+
+
+def is_table(path: tuple[str, ...]) -> bool:
+    return path[-1].lower().endswith(_TABLE_SUFFIXES)
 
 
 def _printable(name: str) -> bytes:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from sentilab.data.corpus import TRAIN
 from sentilab.data.formats.archives import Members
-from sentilab.data.formats.class_folders import TABLE_SUFFIXES, read_class_folders
+from sentilab.data.formats.class_folders import is_table, read_class_folders
 from sentilab.data.limits import MAX_CLASSES, check_size
 from sentilab.data.names import PART_NAMES, TEXT_NAMES, name_words, part_in
 from sentilab.data.table import FileRequest, SourceTable
@@ -76,11 +76,11 @@ class Folder:
 
     def _has_a_file_a_text(self, paths: Paths, train: Paths, others: Paths, depth: int) -> bool:
         if self.request.labelled is False and len(paths) + self.request.is_folder > 1:
-            return not any(map(_is_table, paths))
+            return not any(map(is_table, paths))
         if not train:
             return any(len(path) > depth + 1 for path in paths)
         # "training" can be one class among others.
-        is_class = all(len(path) > depth + 1 and not _is_table(path) for path in train)
+        is_class = all(len(path) > depth + 1 and not is_table(path) for path in train)
         return any(len(path) > depth + 2 for path in train) or (is_class and any(len(p) > depth + 1 for p in others))
 
     def _table(self, paths: Paths, labelled: bool | None) -> SourceTable:
@@ -96,7 +96,7 @@ class Folder:
         names = [path[-1] for path in paths]
         is_numbered = len({re.sub(r"[0-9a-f]{8,}|\d+", "", name) for name in names}) == 1
         is_by_file = "file" in self.request.options.roles.get("label", ())
-        if is_numbered and not is_by_file and (_is_table(paths[0]) or _SHARD.search(names[0])):
+        if is_numbered and not is_by_file and (is_table(paths[0]) or _SHARD.search(names[0])):
             return self._shards(paths, labelled)
         if len(paths) <= (10 if re.search(r"\d", "".join(names)) else MAX_CLASSES):
             tables = [self._read(path, None) for path in paths]
@@ -177,13 +177,9 @@ def _side_by_side(texts: SourceTable, labels: SourceTable) -> SourceTable:
 def _wrapping_depth(paths: Paths) -> int:
     """How many folders hold nothing but the next, as data/ does. A lone folder of texts is a class, though."""
     depth = _shared_start([path[:-1] for path in paths])
-    is_class = all(len(path) == depth + 1 and not _is_table(path) and part_in(path[-1]) is None for path in paths)
+    is_class = all(len(path) == depth + 1 and not is_table(path) and part_in(path[-1]) is None for path in paths)
     return depth - (depth > 0 and is_class and part_in(paths[0][depth - 1]) is None)
 
 
 def _shared_start(sequences: Sequence[Sequence[str]]) -> int:
     return sum(1 for _ in takewhile(lambda items: len(set(items)) == 1, zip(*sequences, strict=False)))
-
-
-def _is_table(path: tuple[str, ...]) -> bool:
-    return path[-1].lower().endswith(TABLE_SUFFIXES)
