@@ -12,7 +12,11 @@ import pyarrow.compute as pc
 from sentilab.data.corpus import TRAIN
 from sentilab.data.names import (
     LABEL_NAMES,
+    LIKELY_LABEL_NAMES,
+    POSSIBLE_LABEL_NAMES,
     SPLIT_NAMES,
+    SURE_LABEL_NAMES,
+    SURE_TEXT_NAMES,
     TEXT_NAMES,
     is_bookkeeping,
     last_word,
@@ -135,7 +139,7 @@ class Columns:
     def find_split(self, taken: Sequence[int]) -> int | None:
         """A column that says train, dev or test, whatever it is called."""
         for number, name in enumerate(self.names):
-            if number in taken or last_word(name) in frozenset().union(*TEXT_NAMES[:1], *LABEL_NAMES):
+            if number in taken or last_word(name) in SURE_TEXT_NAMES | LABEL_NAMES:
                 continue
             words = [value.casefold() for value in self._profile(number).values]
             if last_word(name) in SPLIT_NAMES and TRAIN in map(part_in, set(words)):
@@ -161,32 +165,32 @@ class Columns:
         return "\n".join(lines)
 
     def _text_candidates(self, free: list[int]) -> list[int]:
-        if exact := self._called(free, TEXT_NAMES[0], name_key):
+        if len(self.names) == 1:
+            return free
+        if exact := self._called(free, SURE_TEXT_NAMES, name_key):
             return exact
-        called = self._called(free, frozenset().union(*TEXT_NAMES), last_word)
+        called = self._called(free, TEXT_NAMES, last_word)
         # "review" can also be the name of a score, or of a label.
         found = [number for number in called if self._profile(number).prose or not self._profile(number).values]
         varied = [number for number in found if not self._profile(number).is_label]
         if varied:
-            return self._called(varied, TEXT_NAMES[1], name_key) or varied
-        labels = self._called(free, LABEL_NAMES[0] | LABEL_NAMES[1], name_key)
+            return self._called(varied, TEXT_NAMES, name_key) or varied
+        labels = self._called(free, LIKELY_LABEL_NAMES, name_key)
         worded = [number for number in free if number not in labels and self._profile(number).prose]
         worded = [number for number in worded if not self._profile(number).is_label] or worded
         longest = max((self._profile(number).prose for number in worded), default=0)
-        return [number for number in worded if 2 * self._profile(number).prose > longest] or free[
-            : len(self.names) == 1
-        ]
+        return [number for number in worded if 2 * self._profile(number).prose > longest]
 
     def _label_candidates(self, free: list[int]) -> list[int]:
-        for names in LABEL_NAMES[:2]:
+        for names in (SURE_LABEL_NAMES, LIKELY_LABEL_NAMES):
             if exact := self._called(free, names, name_key):
                 return exact
         plausible = [number for number in free if not is_bookkeeping(self.names[number])]
         few = [number for number in plausible if self._profile(number).is_label]
-        for names in LABEL_NAMES[:2]:
+        for names in (SURE_LABEL_NAMES, LIKELY_LABEL_NAMES):
             if called := self._called(few, names, last_word):
                 return called
-        if called := self._called([n for n in plausible if self._profile(n).values], LABEL_NAMES[2], last_word):
+        if called := self._called([n for n in plausible if self._profile(n).values], POSSIBLE_LABEL_NAMES, last_word):
             # A rating or a category is often there beside the real label.
             return called + [number for number in few if number not in called and self._profile(number).distinct <= 3]
         filled = [number for number in plausible if 2 * len(self._profile(number).values) > self._profile(number).rows]

@@ -11,30 +11,27 @@ PART_NAMES = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation", "eval"], DEV),
     **dict.fromkeys(["test", "testing", "holdout", "heldout"], TEST),
 }
-SPLIT_NAMES = frozenset(["split", "splits", "set", "subset", "part", "partition", "fold"])
 
-# Each list runs from the surest names to the least sure.
-TEXT_NAMES = [
-    frozenset(names.split())
-    for names in (
-        "text texts",
-        "review reviews sentence sentences tweet tweets comment comments message messages content body document "
-        "utterance phrase feedback sms post article texte texto testo tekst metin yorum текст отзыв 文本 评论 本文",
-    )
-]
-LABEL_NAMES = [
-    frozenset(names.split())
-    for names in (
-        "label labels",
-        "sentiment polarity target class classes y sentimiento sentimento etiqueta etiket метка 标签 ラベル",
-        "category rating ratings score stars star overall emotion intent topic",
-    )
-]
-# Such columns have few values, but are never the label unless the user says so.
-BOOKKEEPING_NAMES = frozenset(
-    ["id", "index", "idx", "split", "set", "fold", "date", "time", "year", "url", "file", "lang", "language"]
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+SURE_TEXT_NAMES = _names("text texts")
+TEXT_NAMES = SURE_TEXT_NAMES | _names(
+    "review reviews sentence sentences tweet tweets comment comments message messages content body document "
+    "utterance phrase feedback sms post article texte texto testo tekst metin yorum текст отзыв 文本 评论 本文"
 )
-KNOWN_NAMES = frozenset().union(*TEXT_NAMES, *LABEL_NAMES, BOOKKEEPING_NAMES)
+SURE_LABEL_NAMES = _names("label labels")
+LIKELY_LABEL_NAMES = SURE_LABEL_NAMES | _names(
+    "sentiment polarity target class classes y sentimiento sentimento etiqueta etiket метка 标签 ラベル"
+)
+POSSIBLE_LABEL_NAMES = _names("category rating ratings score stars star overall emotion intent topic")
+LABEL_NAMES = LIKELY_LABEL_NAMES | POSSIBLE_LABEL_NAMES
+SPLIT_NAMES = _names("split splits set subset part partition fold")
+# Such columns have few values, but are never the label unless the user says so.
+_BOOKKEEPING_NAMES = _names("id index idx split set fold date time year url file lang language")
+KNOWN_NAMES = TEXT_NAMES | LABEL_NAMES | _BOOKKEEPING_NAMES
 
 
 def name_key(name: str) -> str:
@@ -61,4 +58,4 @@ def last_word(name: str) -> str:
 
 def is_bookkeeping(name: str) -> bool:
     """Whether a name is like user_id or "Review Date", and unlike label_id."""
-    return last_word(name) in BOOKKEEPING_NAMES and not (LABEL_NAMES[0] | LABEL_NAMES[1]) & set(name_words(name))
+    return last_word(name) in _BOOKKEEPING_NAMES and not LIKELY_LABEL_NAMES & set(name_words(name))

@@ -13,7 +13,7 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.data.columns import Columns
 from sentilab.data.corpus import TEST, TRAIN
 from sentilab.data.label_cells import flag_cells, label_cells
-from sentilab.data.names import LABEL_NAMES, PART_WORDS, name_key, part_in
+from sentilab.data.names import LIKELY_LABEL_NAMES, PART_WORDS, name_key, part_in
 from sentilab.data.spelling import canonical_label
 from sentilab.data.strings import distinct, is_blank
 from sentilab.data.table import SourceTable
@@ -142,9 +142,7 @@ def _match_roles(columns: Columns, train: Columns, train_roles: Roles) -> Roles:
         if role not in ("fold", "split")
     }
     own_names = set(map(name_key, columns.names)) - set(map(name_key, train.names))
-    is_unlabelled = not own_names & (LABEL_NAMES[0] | LABEL_NAMES[1]) and (
-        by_name or len(columns.names) < len(train.names)
-    )
+    is_unlabelled = not own_names & LIKELY_LABEL_NAMES and (by_name or len(columns.names) < len(train.names))
     if is_unlabelled and set(found["label"]) == {None}:
         return {role: [] for role in found}
     for role, numbers in found.items():

@@ -11,7 +11,7 @@ from sentilab.data.names import LABEL_NAMES, TEXT_NAMES, last_word
 from sentilab.data.table import SourceTable
 
 _KINDS = ("choices", "taxonomy", "rating", "number")
-_ANSWER_NAMES = frozenset(["choice", *_KINDS[:2]]).union(*LABEL_NAMES)
+_ANSWER_NAMES = LABEL_NAMES | {"choice", "choices", "taxonomy"}
 
 Answers = dict[str, tuple[str, ...]]
 """For each question, the labels that were chosen."""
@@ -41,7 +41,7 @@ def _adapt_flat(table: SourceTable) -> SourceTable:
     if not {"id", "annotator", "annotation_id"} <= set(names):
         return table
     between = names[names.index("id") + 1 : names.index("annotator")]
-    if len(between) == 1 and last_word(between[0]) not in frozenset().union(*TEXT_NAMES):
+    if len(between) == 1 and last_word(between[0]) not in TEXT_NAMES:
         return replace(table, labels=(tuple(between),))
     rivals = tuple((name,) for name in names if last_word(name) in _ANSWER_NAMES)
     return replace(table, labels=rivals) if len(rivals) > 1 else table

@@ -12,7 +12,7 @@ from sentilab.config.dataset import DELIMITER_NAMES
 from sentilab.data.formats.header import SAMPLE_ROWS, Row, filled, find_header, header_note
 from sentilab.data.formats.repairs import Mender, RecordParser
 from sentilab.data.limits import check_width
-from sentilab.data.names import TEXT_NAMES, name_key
+from sentilab.data.names import SURE_TEXT_NAMES, name_key
 from sentilab.data.table import FileRequest, SourceTable, unique_names
 from sentilab.errors import SentilabError
 
@@ -131,7 +131,7 @@ def _find_delimiter(data: bytes, request: FileRequest) -> str:
     text = (data if len(data) <= _SNIFFED_BYTES else sample).decode(errors="ignore")
     first_line = name_key(text.lstrip().partition("\n")[0].strip('"\r'))
     present = [delimiter for delimiter in _DELIMITERS if delimiter in text]
-    if not present or first_line in TEXT_NAMES[0] | {name_key(name) for name in request.named}:
+    if not present or first_line in SURE_TEXT_NAMES | {name_key(name) for name in request.named}:
         return _NO_DELIMITER
     if len(present) == 1:
         return present[0]

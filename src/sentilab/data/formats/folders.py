@@ -30,7 +30,7 @@ _NOT_DATA = re.compile(
 )
 _SHARD = re.compile(r"(part|shard|chunk|data|train|dev|val|validation|test)[-_.]?\d", re.IGNORECASE)
 _LABEL_WORDS = {"label", "labels", "y", "target", "targets", "gold", "solution"}
-_TEXT_WORDS = {"x", "in", *TEXT_NAMES[0], *TEXT_NAMES[1]}
+_TEXT_WORDS = TEXT_NAMES | {"x", "in"}
 
 
 def folder_members(root: Path | str, above: tuple[str, ...] = ()) -> Members:

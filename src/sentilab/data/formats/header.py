@@ -104,7 +104,7 @@ def _names_both(row: Row, below: Sequence[Row], named: Sequence[str]) -> bool:
         if len(named) > 1 and {name_key(name) for name in named} <= {name_key(cell) for cell in cells}:
             return True
         nouns = _nouns(cells)
-        return any(nouns & names for names in TEXT_NAMES) and any(nouns & names for names in LABEL_NAMES)
+        return bool(nouns & TEXT_NAMES and nouns & LABEL_NAMES)
 
     return holds_both(row) and holds_both(_own_names(row, below))
 

@@ -118,7 +118,7 @@ def _unnested(records: list[Record], named: Sequence[str]) -> list[Record]:
 
 def _has_text(records: list[Record]) -> bool:
     keys = {key for record in records for key, value in record.items() if isinstance(value, str)}
-    return any(last_word(key) in names for key in keys for names in TEXT_NAMES)
+    return any(last_word(key) in TEXT_NAMES for key in keys)
 
 
 def _columns(records: list[Record], prefix: str, source: str, depth: int = 1) -> Iterator[tuple[str, pa.Array]]:
