@@ -35,11 +35,8 @@ def build_corpus(rows: RoleCells, config: DatasetConfig, seed: int, name: str, l
     check_rows_left(rows, usable, unlabelled, +dropped)
 
     def corpus_of(kept: Flags) -> Corpus:
-        cells, names, parts = (
-            rows.cells if kept.all() else rows.cells.filter(kept),
-            labels.names.filter(kept),
-            rows.parts[kept],
-        )
+        cells = rows.cells if kept.all() else rows.cells.filter(kept)
+        names, parts = labels.names.filter(kept), rows.parts[kept]
         target = find_target(names, () if like else config.order, where)
         return Corpus(
             name=name,

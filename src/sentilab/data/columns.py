@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentilab.arrays import Flags
 from sentilab.data.corpus import TRAIN
 from sentilab.data.names import (
     LABEL_NAMES,
@@ -210,22 +211,22 @@ class Columns:
         )
 
     @cached_property
-    def _sampled_rows(self) -> list[int]:
+    def _is_sampled(self) -> Flags:
+        """A mask, because `take` would first join all of a column's chunks."""
         # From all over the table, which may be sorted by label. The seed is fixed, so the choice never varies.
         rows = len(self.table.data)
-        return sorted(np.random.default_rng(0).choice(rows, min(rows, _SAMPLED_ROWS), replace=False).tolist())
+        mask = np.zeros(rows, bool)
+        mask[np.random.default_rng(0).choice(rows, min(rows, _SAMPLED_ROWS), replace=False)] = True
+        return mask
 
     def _profile(self, number: int) -> _Profile:
         if number not in self._profiles:
-            self._profiles[number] = _Profile(self._sample(number), max(1, len(self._sampled_rows)))
+            self._profiles[number] = _Profile(self._sample(number), max(1, int(self._is_sampled.sum())))
         return self._profiles[number]
 
     def _sample(self, number: int) -> list[str]:
-        # A mask, because `take` would first join all of the column's chunks.
-        mask = np.zeros(len(self.table.data), bool)
-        mask[self._sampled_rows] = True
         try:
-            cells = as_strings(self.table.data.column(number).filter(mask))
+            cells = as_strings(self.table.data.column(number).filter(self._is_sampled))
         except pa.ArrowException:
             return []
         return [cell for cell in pc.utf8_slice_codeunits(cells, 0, 500).to_pylist() if cell]

@@ -68,7 +68,7 @@ def read_labels(
     for labels, size in zip(lists, sizes, strict=True):
         spellings.update(dict.fromkeys(labels, size))
     if not config.has_thresholds:
-        check_class_count(len(spellings) // 50, where)  # before a column of texts is taken apart
+        _check_class_count(len(spellings) // 50, where)  # before a column of texts is taken apart
     keys, names = {spelling: canonical_label(spelling) for spelling in spellings}, usual_names(spellings)
     outcomes = _outcomes(names, config, where, is_strict=like is None)
     found = [[outcomes[keys[label]] for label in labels] for labels in lists]
@@ -106,7 +106,7 @@ def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
     """The classes that occur. Three or more numbers are ordered, and so are classes whose `order` is given."""
     is_several = pa.types.is_list(names.type)
     classes = tuple(sorted((names.flatten() if is_several else names).unique().to_pylist(), key=natural_order))
-    check_class_count(len(classes), where)
+    _check_class_count(len(classes), where)
     if is_several:
         if order:
             raise SentilabError(f"dataset.order needs one class a text, but {where} holds several. Leave it out.")
@@ -147,8 +147,7 @@ def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedL
     return MatchedLabels(target.from_column(matched)[indices], np.array(is_empty, bool)[indices], dict(unknown))
 
 
-def check_class_count(count: int, where: str) -> None:
-    """Refuse more classes than the limit."""
+def _check_class_count(count: int, where: str) -> None:
     if count > MAX_CLASSES:
         raise SentilabError(f"There are more than the limit of {MAX_CLASSES:,} classes in {where}. {TOO_MANY_REMEDY}")
 

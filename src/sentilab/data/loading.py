@@ -87,9 +87,8 @@ def _checked(options: dict[str, Any]) -> DatasetConfig:
 
 
 def _tables(config: DatasetConfig, frame: Any) -> dict[int, SourceTable]:
-    result, origin = (
-        (_call_loader(config), f"the result of {config.target}") if frame is None else (frame, "the DataFrame")
-    )
+    result = _call_loader(config) if frame is None else frame
+    origin = f"the result of {config.target}" if frame is None else "the DataFrame"
     by_name = result if isinstance(result, Mapping) else {"train": result}
     parts = [PART_NAMES.get(str(name).lower()) for name in by_name]
     if None in parts or TRAIN not in parts or len(set(parts)) < len(parts):

@@ -54,22 +54,20 @@ def gather_cells(tables: Mapping[int, SourceTable], config: DatasetConfig) -> Ro
         if not len(table.data) or not table.data.num_columns:
             raise SentilabError(f"{table.source} has no data rows. Check that the export finished.")
     train = Columns(tables[TRAIN])
-    train_roles = find_roles(train, config)
+    train_roles = _find_roles(train, config)
     pieces, parts, source_rows = [], [], []
     dropped: Counter[str] = Counter()
     for part, table in sorted(tables.items()):
         roles = train_roles if part == TRAIN else _match_roles(Columns(table), train, train_roles)
         rows, headers = _data_rows(table, roles)
         dropped.update({**table.dropped, "repeated header": headers})
-        cells = _cells(
-            table if len(rows) == len(table.data) else replace(table, data=table.data.take(rows)), roles, config
-        )
+        kept = table if len(rows) == len(table.data) else replace(table, data=table.data.take(rows))
+        cells = _cells(kept, roles, config)
         pieces.append(cells)
-        parts.append(
-            _own_parts(cells["split"], train.names[roles["split"][0]])
-            if "split" in roles
-            else np.full(len(cells), part)
-        )
+        if "split" in roles:
+            parts.append(_own_parts(cells["split"], train.names[roles["split"][0]]))
+        else:
+            parts.append(np.full(len(cells), part))
         source_rows.append(rows)
     if twice := [PART_WORDS[part] for part in tables if part != TRAIN and part in parts[0]]:
         raise SentilabError(
@@ -93,14 +91,14 @@ def gather_cells(tables: Mapping[int, SourceTable], config: DatasetConfig) -> Ro
 def joined_text(table: SourceTable, numbers: Sequence[int]) -> pa.ChunkedArray:
     """The columns with a space between them. No columns give empty cells."""
     columns = [table.strings(number) for number in numbers]
-    if len(columns) < 2:
-        return (
-            columns[0] if columns else pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(table.data))])
-        )
+    if not columns:
+        return pa.chunked_array([pa.repeat(pa.scalar("", pa.large_string()), len(table.data))])
+    if len(columns) == 1:
+        return columns[0]
     return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, pa.scalar(" ", pa.large_string())))
 
 
-def find_roles(columns: Columns, config: DatasetConfig) -> Roles:
+def _find_roles(columns: Columns, config: DatasetConfig) -> Roles:
     """The columns that were named, and those that can be found."""
     wanted = ({"label": columns.table.labels[0]} if columns.table.labels else {}) | config.roles
     if len(columns.table.labels) > 1 and "label" not in config.roles:

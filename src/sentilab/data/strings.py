@@ -37,11 +37,8 @@ def joined_items(lists: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
 
 def with_line_feeds(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """The texts with LF for every line break, so that how a file was saved changes nothing."""
-    return (
-        pc.replace_substring_regex(texts, "\r\n?", "\n")
-        if pc.any(pc.match_substring_regex(texts, "\r")).as_py()
-        else texts
-    )
+    has_returns = pc.any(pc.match_substring_regex(texts, "\r")).as_py()
+    return pc.replace_substring_regex(texts, "\r\n?", "\n") if has_returns else texts
 
 
 def in_blocks(texts: pa.ChunkedArray | pa.LargeStringArray, size: int) -> list[pa.LargeStringArray]:

@@ -28,14 +28,14 @@ class StratifiedSplitter(Splitter):
         return fold_pairs(self._assign(rows, [1 / count] * count, repeat), range(count))
 
     def _assign(self, rows: Integers, shares: list[float], repeat: int) -> Integers:
-        return assign_folds(self.target, self.labels[rows], self.groups[rows], shares, [self.seed, repeat])
+        return _assign_folds(self.target, self.labels[rows], self.groups[rows], shares, [self.seed, repeat])
 
 
 def fold_pairs(folds: Integers, numbers: Sequence[int]) -> list[Pair]:
     return [(np.flatnonzero(folds != number), np.flatnonzero(folds == number)) for number in numbers]
 
 
-def assign_folds(target: Target, labels: Labels, groups: Integers, shares: list[float], seed: list[int]) -> Integers:
+def _assign_folds(target: Target, labels: Labels, groups: Integers, shares: list[float], seed: list[int]) -> Integers:
     """A fold for each row, so that each fold has its share of each class as nearly as whole groups allow.
 
     Groups go first, large before small, each where its classes are least filled. Single rows then even things
