@@ -88,6 +88,44 @@ def test_signs_inside_a_class_do_not_split_it(classes):
     assert (corpus.target.exclusive, set(corpus.classes)) == (True, set(classes))
 
 
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["[0, 10]", "(10, 20]"],
+        ["[0,0.5)", "[0.5,1]"],
+        ["(-inf, -1.5)", "[-1.5, 1e+03]", "(1e+03, Inf)"],
+        ["[0, 0]", "[1, 10]", "[11, 20]", "over 20"],
+    ],
+    ids=str,
+)
+def test_intervals_that_follow_one_another_are_classes(classes):
+    corpus = load(frame=frame_of(classes * 2))
+    assert (corpus.target.exclusive, set(corpus.classes)) == (True, set(classes))
+    assert (match_labels(pa.array(classes * 2), corpus.target).labels == corpus.labels).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "first"),
+    [
+        (["[1, 3]", "[2, 4]"], {}, {"1", "3"}),
+        (["[1, 2]", "[3, 4]", "[5]"], {}, {"1", "2"}),
+        (["[1, 2]", "[3, 4]", "1"], {}, {"1", "2"}),
+        (["[1, 1]", "[0, 0]"], {}, {"0", "1"}),
+        ([[1, 2], [3, 4]], {}, {"1", "2"}),
+        (["[1, 2]", "[3, 4]"], {"label_separator": "comma"}, {"1", "2"}),
+    ],
+)
+def test_other_pairs_of_numbers_are_lists(cells, options, first):
+    assert sets_of(load(frame=frame_of(cells), **options))[0] == first
+
+
+@pytest.mark.parametrize("kind", ["category", "interval"])
+def test_the_bins_of_pandas_are_named_as_in_its_csv(kind):
+    bins = pd.cut(pd.Series([0.5, 1.5, 9]), [0.0, 1.0, 2.0]).astype(kind)
+    corpus = load(frame=frame_of(bins))
+    assert (corpus.classes, corpus.dropped) == (("(0.0, 1.0]", "(1.0, 2.0]"), {"no label": 1})
+
+
 @pytest.mark.parametrize("write", [list, str, lambda flags: str(np.array(flags, float))])
 def test_a_vector_of_flags_is_not_the_labels_0_and_1(write):
     cells = [write(flags) for flags in ([1, 0, 1], [0, 0, 0], [0, 1, 0])]

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,8 @@ NO_LABELS = "[]"
 SEPARATORS = "#|;,"
 SEPARATOR_NAMES = DELIMITER_NAMES | {"hash": "#"}
 _LIST = re.compile(r"""\[.*\]|\(['"].*\)|\{['"\d].*\}""", re.DOTALL)
+_BOUND = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?inf)\s*"
+_INTERVAL = re.compile(rf"[\[(]{_BOUND},{_BOUND}[\])]", re.IGNORECASE)
 _FLAGS = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "x"], 1),
     **dict.fromkeys(["0", "false", "f", "no", "n"], 0),
@@ -62,12 +65,27 @@ def _flags(column: pa.ChunkedArray, name: str, above: float | None) -> np.ndarra
 
 def split_cells(cells: Sequence[str], separator: str | bool | None, where: str) -> list[list[str]]:
     """The labels in each of a column's distinct cells. A `separator` of None is found, and False is none."""
+    if not separator and _are_bins(cells):
+        return [[cell] for cell in cells]
     # "[deleted]" is a class, unless other cells show that brackets hold lists.
     has_lists = any(_LIST.fullmatch(cell) and re.search(r"""[,'"]|^\[[\d\s.]*\]$""", cell) for cell in cells)
     plain = [cell for cell in cells if not (has_lists and _LIST.fullmatch(cell))]
     mark = _find_separator(plain, where) if separator is None else separator
     parted = {cell: split_at(cell, mark) if isinstance(mark, str) else [cell] for cell in plain}
     return from_vectors([parted[cell] if cell in parted else list_items(cell) for cell in cells])
+
+
+def _are_bins(cells: Sequence[str]) -> bool:
+    """Whether the brackets hold intervals that follow one another, such as [0, 10] and (10, 20], and not lists."""
+    bins = sorted({(float(found[1]), float(found[2])) for found in map(_INTERVAL.fullmatch, cells) if found})
+    others = [cell for cell in cells if not _INTERVAL.fullmatch(cell)]
+    if len(bins) < 2 or any(map(_LIST.fullmatch, others)):
+        return False
+    bounds = [bound for each in bins for bound in each]
+    # [0, 0] and [1, 1] are flags, and 1 beside [1, 2] is one of its labels.
+    if {*bounds} <= {0, 1} or {*bounds} & {*map(label_value, others)}:
+        return False
+    return all(one <= later for one, later in pairwise(bounds))
 
 
 def from_vectors(lists: list[list[str]]) -> list[list[str]]:

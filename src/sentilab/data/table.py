@@ -105,5 +105,7 @@ def from_frame(frame: Any, source: str) -> SourceTable:
 
 
 def _frame_column(series: Any) -> pa.Array:
+    if getattr(series.dtype, "categories", series).dtype.name == "interval":  # as pandas.cut gives
+        series = series.astype(object).map(str, na_action="ignore")
     # pandas has several markers for a missing value, and str() would make words of them.
     return column_of(series.where(series.notna(), None) if series.dtype == object else series)
