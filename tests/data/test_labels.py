@@ -13,7 +13,7 @@ from sentilab.config.dataset import DatasetConfig
 from sentilab.data.labels import match_labels
 from sentilab.data.loading import load_labelled
 from sentilab.data.spelling import canonical_label
-from sentilab.targets import Ordinal, SingleLabel
+from sentilab.targets import MultiLabel, Ordinal, SingleLabel
 
 STARS = [1, 2, 3, 4, 5, 5]
 
@@ -47,6 +47,24 @@ def test_codes_that_differ_in_a_last_zero_are_two_classes():
     assert load(frame=frame, exclude=["1.10"]).classes == ("1.1", "1.2", "5")
     assert load(frame=frame[1:], label_map=["1.1:a"]).classes == ("1.2", "5", "a")
     assert "dataset.exclude=['1.10']" in refusal(frame=frame, exclude=[1.1])
+
+
+def test_codes_that_differ_in_a_first_zero_could_be_one_class_or_two():
+    frame = labelled(["01", "1", "02", "2", "10"])
+    assert "label_map=[1:01,2:02] for one, or dataset.label_map=[01:01] for two" in refusal(frame=frame)
+    assert counts(load(frame=frame, label_map=["1:01", "2:02"])) == {"01": 2, "02": 2, "10": 1}
+    apart = load(frame=frame, label_map=["01:01"])
+    assert apart.target == SingleLabel(("01", "1", "02", "2", "10"))
+    assert (match_labels(pa.array(frame["label"]), apart.target).labels == apart.labels).all()
+    assert counts(load(frame=frame, positive_above=1)) == {"negative": 2, "positive": 3}
+
+
+def test_numbers_name_the_codes_that_spell_them():
+    frame = labelled(["01", "02", "2.50", "04"], fold=["01", "1", "2", "02"])
+    corpus = load(frame=frame, exclude=[4], order=[2.5, 2, 1], fold="fold")
+    assert (corpus.classes, corpus.folds.tolist()) == (("2.50", "02", "01"), [0, 0, 1])
+    assert match_labels(pa.array([1, 2]), corpus.target).labels.tolist() == [2, 1]
+    assert match_labels(pa.array(["1|2"]), MultiLabel(("01", "02"))).labels.tolist() == [[True, True]]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Cells become a corpus: the unusable rows are dropped, each for one reason, and what is left is checked."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -115,7 +116,7 @@ def _groups(cells: pa.ChunkedArray) -> Integers:
 
 def _folds(cells: pa.ChunkedArray, parts: Integers, source: str) -> Integers:
     values, indices = distinct(cells.filter(parts == TRAIN))
-    keys = [canonical_label(value) for value in values]
+    keys = [re.sub(r"^0+(?=\d+$)", "", canonical_label(value)) for value in values]  # Fold 01 is fold 1.
     if "" in keys or len(set(keys)) < 2:
         raise SentilabError(
             f"The fold column of {source} holds {listed(keys)}, but needs a value in every training row, "

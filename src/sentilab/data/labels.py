@@ -1,7 +1,7 @@
 """Cells become labels: spellings are merged, scores cut at thresholds, and classes renamed, left out or ordered."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -112,8 +112,9 @@ def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
             raise SentilabError(f"dataset.order needs one class a text, but {where} holds several. Leave it out.")
         return MultiLabel(classes)
     if order:
-        ranks = {key: rank for rank, key in enumerate(map(canonical_label, order))}
-        if len(ranks) < len(order) or any(canonical_label(name) not in ranks for name in classes):
+        keys = set(map(canonical_label, classes))
+        ranks = {_meant(label, keys): rank for rank, label in enumerate(order)}
+        if len(ranks) < len(order) or not keys <= ranks.keys():
             raise SentilabError(f"dataset.order must name each class once. Those in {where} are {listed(classes, 20)}.")
         places = sorted((float(ranks[canonical_label(name)]), name) for name in classes)
         return Ordinal(tuple(name for _, name in places), tuple(rank for rank, _ in places))
@@ -125,18 +126,13 @@ def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
 def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedLabels:
     """Read a column of any type as labels of `target`, however they are spelled or joined."""
     values, indices = distinct(label_cells(pa.chunked_array(getattr(column, "chunks", [column]), column.type)))
-    known = {canonical_label(name): name for name in target.classes}
-    # A program that took the class 2.50 for a number writes it as 2.5.
-    by_value: dict[float | None, str] = {
-        value: name for name in target.classes if (value := label_value(name)) is not None
-    }
-    gaps = MISSING - known.keys()
+    class_of, gaps = _class_finder(target), MISSING - set(map(canonical_label, target.classes))
     unknown: Counter[str] = Counter()
     found, is_empty = [], []
     for cell, labels, size in zip(values, _known_lists(values, target), np.bincount(indices).tolist(), strict=True):
         labels = [label for label in labels if canonical_label(label) not in gaps]
         labels = [cell] if target.exclusive and len(labels) > 1 else labels
-        names = {label: known.get(canonical_label(label)) or by_value.get(label_value(label)) for label in labels}
+        names = {label: class_of(label) for label in labels}
         unknown.update({label: size for label, name in names.items() if name is None})
         found.append([name for name in names.values() if name is not None])
         is_empty.append(not labels)
@@ -161,15 +157,22 @@ def _label_lists(cells: list[str], config: DatasetConfig, where: str, like: Targ
     return split_cells(cells, SEPARATOR_NAMES.get(separator, separator) if separator else separator, where)
 
 
+def _class_finder(target: Target) -> Callable[[str], str | None]:
+    """A program that took the classes 01 and 2.50 for numbers writes them as 1 and 2.5."""
+    by_key = {canonical_label(name): name for name in target.classes}
+    by_value = {label_value(name): name for name in target.classes} | {None: None}
+    return lambda label: by_key.get(canonical_label(label)) or by_value.get(label_value(label))
+
+
 def _known_lists(cells: list[str], target: Target) -> list[list[str]]:
     """Where the classes are known, a cell is split in the way that gives the most of them."""
-    known = set(map(canonical_label, target.classes))
+    class_of = _class_finder(target)
 
     def best_reading(cell: str) -> list[str]:
-        if canonical_label(cell) in known:
+        if class_of(cell):
             return [cell]
         readings = [list_items(cell), *(split_at(cell, mark) for mark in SEPARATORS if not target.exclusive)]
-        return max(readings, key=lambda labels: sum(canonical_label(label) in known for label in labels))
+        return max(readings, key=lambda labels: sum(class_of(label) is not None for label in labels))
 
     return from_vectors([*map(best_reading, cells)])
 
@@ -197,6 +200,8 @@ def _outcomes(names: dict[str, str], config: DatasetConfig, where: str, is_stric
             raise SentilabError(
                 f"dataset.exclude names {listed(unknown)}, but the labels in {where} are {listed(known)}."
             )
+        if not config.has_thresholds:
+            _check_leading_zeros(kept, renamed, where)
         if config.has_thresholds and kept and not renamed and len(set(staged.values())) < 2:
             empty = " or ".join(shown(side) for side in ("negative", "positive") if side not in staged.values())
             raise SentilabError(
@@ -204,6 +209,20 @@ def _outcomes(names: dict[str, str], config: DatasetConfig, where: str, is_stric
                 "Set dataset.negative_below and dataset.positive_above within that range."
             )
     return outcomes | dict.fromkeys(missing, NO_LABEL)
+
+
+def _check_leading_zeros(keys: Collection[str], renamed: Collection[str], where: str) -> None:
+    """01 and 1 are two codes, or one whose zero a spreadsheet dropped. Renaming such a label settles it for all."""
+    codes = sorted(filter(str.isdecimal, keys), key=len)
+    longest = {code.lstrip("0"): code for code in codes}
+    twins = {code: twin for code in codes if (twin := longest[code.lstrip("0")]) != code}
+    if twins and not any(code in renamed for code in [*twins, *twins.values()]):
+        code, twin = next(iter(twins.items()))
+        merged = ",".join(map(":".join, twins.items()))
+        raise SentilabError(
+            f"In {where}, {shown(code)} and {shown(twin)} could be one class or two. Set "
+            f"dataset.label_map=[{merged}] for one, or dataset.label_map=[{twin}:{twin}] for two."
+        )
 
 
 def _meant(label: str | float, keys: Collection[str]) -> str:

@@ -21,6 +21,8 @@ def canonical_label(label: object) -> str:
     text = text.replace("i\u0307", "i").replace("ı", "i").replace("−", "-")
     if not _NUMBER.fullmatch(text):
         return text.removesuffix(".") if text[-2:-1].isalpha() else text
+    if text.isdecimal():  # The first zero stays in 01, which can be a code beside 1.
+        return text
     number = Decimal(text.replace(",", "."))
     if number == int(number):
         return str(int(number))
@@ -47,9 +49,8 @@ def usual_names(spellings: Counter[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for spelling, _ in spellings.most_common():
         key = canonical_label(spelling)
-        is_number = _NUMBER.fullmatch(key) and not re.fullmatch(r"[0-9]+", spelling)  # The code 007 keeps its zeros.
         tidy = " ".join(unicodedata.normalize("NFC", spelling).translate(_INVISIBLE).split())
-        names.setdefault(key, key if is_number else tidy)
+        names.setdefault(key, key if _NUMBER.fullmatch(key) else tidy)
     return names
 
 
