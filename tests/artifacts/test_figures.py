@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from sentilab.artifacts import fonts
-from sentilab.artifacts.figures import classes_figure, confusion_figure, save_png, top_tokens_figure
+from sentilab.artifacts.figures import classes_figure, confusion_figure, top_tokens_figure
+from sentilab.artifacts.sheet import save_png
 from sentilab.reporting.plots import sheet_picture
 
 BILLING = [f"Customer support / Billing and invoices / {end}" for end in ("Refunds", "Refunds denied", "Tax")]

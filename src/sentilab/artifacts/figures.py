@@ -10,10 +10,8 @@ from PIL import ImageColor
 from sentilab.arrays import Integers
 from sentilab.artifacts.fonts import legible
 from sentilab.artifacts.names import RANKING_NAMES, visible
-from sentilab.artifacts.sheet import FAINT, INK, Box, Sheet, Text, save_png, width_of
+from sentilab.artifacts.sheet import FAINT, INK, Box, Sheet, Text, width_of
 from sentilab.parts import PART_TITLES
-
-__all__ = ["COLOURS", "classes_figure", "commonest_confusions", "confusion_figure", "save_png", "top_tokens_figure"]
 
 COLOURS = ("#d1603d", "#2b6cb0", "#3a9278", "#8e5ea2", "#b8860b", "#5b7083")
 _MOST_CLASSES = 20

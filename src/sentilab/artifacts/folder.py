@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import yaml
 
 from sentilab.artifacts import names
-from sentilab.artifacts.figures import classes_figure, confusion_figure, save_png, top_tokens_figure
+from sentilab.artifacts.figures import classes_figure, confusion_figure, top_tokens_figure
+from sentilab.artifacts.sheet import save_png
 from sentilab.artifacts.tables import write_csv
 from sentilab.config.run import RunConfig
 from sentilab.evaluation.scores import Scores

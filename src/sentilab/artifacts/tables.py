@@ -23,10 +23,6 @@ _ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
 _NUMBER = r"^[+-]?\d+(\.\d+)?([eE][+-]?\d+)?$"
 
 
-def write_table(table: pa.Table, path: Path) -> int:
-    return write_tables([table], path)
-
-
 def write_tables(pieces: Iterable[pa.Table], path: Path) -> int:
     """Write pieces of one table in the format that the ending names; `-` is CSV on standard output.
 

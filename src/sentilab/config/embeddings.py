@@ -27,6 +27,10 @@ class EncoderConfig(Settings):
     revision: str | None = None
     prompt: str | None = None
 
+    @classmethod
+    def of(cls, found: Encoder) -> "EncoderConfig":
+        return cls(encoder=found.name, revision=found.revision, prompt=found.prompt)
+
     def find(self) -> Encoder:
         return Encoder.find(self.encoder, self.revision, self.prompt)
 
@@ -43,8 +47,7 @@ class EmbeddingView(View):
         """Options that are pinned already, as a saved model's are, can be read without the encoder."""
         if re.fullmatch("[0-9a-f]{40}", options.revision or ""):
             return options
-        found = options.find()
-        return EncoderConfig(encoder=found.name, revision=found.revision, prompt=found.prompt)
+        return EncoderConfig.of(options.find())
 
     @property
     def pinned(self) -> dict[str, str]:

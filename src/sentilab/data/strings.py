@@ -1,12 +1,10 @@
 """Small steps on Arrow's strings."""
 
-from itertools import pairwise
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sentilab.arrays import Flags, Integers
+from sentilab.arrays import Flags, Integers, blocks_of
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 """A pattern: a string in either kind of quotes, with backslashes as escapes."""
@@ -45,9 +43,8 @@ def in_blocks(texts: pa.ChunkedArray | pa.LargeStringArray, size: int) -> list[p
     """Runs of whole texts, each of about `size` bytes. Only chunks that are small are copied, to join them."""
     if isinstance(texts, pa.Array) and texts.nbytes <= size:
         return [texts]
-    sizes = np.asarray(pc.binary_length(texts)) + 8
-    starts = np.unique((sizes.cumsum() - sizes) // size, return_index=True)[1].tolist() or [0]
-    blocks = (texts[start:end] for start, end in pairwise([*starts, len(texts)]))
+    bounds = blocks_of(np.asarray(pc.binary_length(texts)) + 8, size) or [(0, 0)]
+    blocks = (texts[start:end] for start, end in bounds)
     return [block if isinstance(block, pa.Array) else _joined(block) for block in blocks]
 
 

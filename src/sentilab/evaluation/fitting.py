@@ -101,7 +101,7 @@ def run_task(batch: Batch, task: Task) -> dict[int, Fit | Failure]:
         )
 
     def fit(config: RunConfig, learner: Learner) -> Fit:
-        views = tuple(learner.views_used({name: each.gives for name, each in batch.sources.items()}, batch.target))
+        views = tuple(learner.views_used(whole.kinds, batch.target))
         fold, started = fold_of(views), time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

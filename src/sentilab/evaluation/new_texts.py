@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from sentilab.arrays import Flags, Floats, Integers
 from sentilab.features.base import Documents, FittedView, Texts, featurizer_of
+from sentilab.predictors.stacked import lead_of
 from sentilab.serving.classifier import TextClassifier
 from sentilab.splitting.copies import number_copies
 from sentilab.workers import core_count
@@ -60,5 +61,4 @@ def _sureness(classifier: TextClassifier, scores: Floats) -> Floats:
     """The lead of the likeliest class over the next; of several labels, how far the most doubtful is from a toss-up."""
     if not classifier.target.exclusive:
         return np.asarray(np.abs(scores - 0.5 * classifier.has_probabilities).min(axis=1))
-    second, first = np.partition(scores, -2, axis=1)[:, -2:].T
-    return np.asarray(first - second)
+    return lead_of(scores)[:, 0]

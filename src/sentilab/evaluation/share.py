@@ -13,7 +13,7 @@ def encoder_share(model: Predictor, fold: Fold, held: Inputs) -> float | None:
 
     Training texts would not do, as n-gram models know them by heart.
     """
-    kinds = {name: source.gives for name, source in fold.sources.items()}
+    kinds = fold.kinds
     if set(kinds.values()) != {"counts", "dense"} or next(iter(held.values())).shape[0] < 2:
         return None
     # Scaled vectors are centred, so zeros stand for a text of which the encoder says nothing.

@@ -31,9 +31,8 @@ class Embeddings(Featurizer[EmbeddingView]):
     gives = "dense"
 
     def __init__(self, view: EmbeddingView) -> None:
-        self._encoder = found = view.vectorizer.find()
-        pinned = EncoderConfig(encoder=found.name, revision=found.revision, prompt=found.prompt)
-        super().__init__(view.model_copy(update={"vectorizer": pinned}))
+        self._encoder = view.vectorizer.find()
+        super().__init__(view.model_copy(update={"vectorizer": EncoderConfig.of(self._encoder)}))
 
     def prepare(self, documents: Documents, cores: int, progress: Progress) -> Prepared:
         def encode() -> Vectors:

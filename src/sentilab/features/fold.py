@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sentilab.arrays import Floats, Integers
-from sentilab.features.base import FoldView, Inputs, Prepared, side_by_side
+from sentilab.features.base import FoldView, Inputs, Kind, Prepared, side_by_side
 from sentilab.features.weighting import presence_flags
 from sentilab.targets import Labels, Target
 
@@ -31,6 +31,10 @@ class Fold:
     """How many a learner may keep busy."""
     _views: dict[str, FoldView] = field(default_factory=dict)
     _work: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: source.gives for name, source in self.sources.items()}
 
     def view(self, name: str) -> FoldView:
         if name not in self._views:

@@ -4,10 +4,12 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sentilab.arrays import blocks_of
 
 BLOCK_TOKENS = 1 << 18
 
@@ -83,8 +85,7 @@ def runs_of_rows(offsets: NDArray[np.int64]) -> list[NDArray[np.int64]]:
     """The offsets of runs of whole rows. Arrays of a run's size stay in the cache, and their memory is reused."""
     if offsets[-1] <= BLOCK_TOKENS:
         return [offsets]
-    firsts = np.unique(offsets[:-1] // BLOCK_TOKENS, return_index=True)[1]
-    return [offsets[first : end + 1] for first, end in pairwise([*firsts, len(offsets)])]
+    return [offsets[first : end + 1] for first, end in blocks_of(np.diff(offsets), BLOCK_TOKENS)]
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils._param_validation import Interval, StrOptions
 
 from sentilab.arrays import Floats
 from sentilab.errors import Unsuited
@@ -18,6 +20,9 @@ from sentilab.predictors.per_label import PerLabel, one_label
 from sentilab.targets import Labels, Target
 
 ClassWeight = dict[Any, float] | str | None
+# Constraints on parameters, as scikit-learn checks them.
+CLASS_WEIGHT = [StrOptions({"balanced"}), dict, None]
+POSITIVE = [Interval(Real, 0, None, closed="neither")]
 _KINDS = {"counts": "n-gram counts", "dense": "dense signed features", "texts": "raw texts"}
 
 

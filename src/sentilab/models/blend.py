@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
 from sentilab.features.fold import Fold
-from sentilab.models.base import ClassWeight, HeldOut, class_weights
+from sentilab.models.base import CLASS_WEIGHT, ClassWeight, HeldOut, class_weights
 from sentilab.models.dense import Discriminant, JointLogReg, RankRidge
 from sentilab.models.nbsvm import RatioSum
 from sentilab.models.ordinal import OrdinalRidge
@@ -24,7 +23,7 @@ class Blend(Stack):
 
     cost = 8
     shrinkage, held_rows = 5.0, 1500
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"class_weight": [StrOptions({"balanced"}), dict, None]}
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"class_weight": CLASS_WEIGHT}
 
     def __init__(
         self,

@@ -3,25 +3,22 @@ go through the matrix once for each class.
 """
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg
 from scipy.optimize import minimize
 from sklearn.linear_model import Ridge
-from sklearn.utils._param_validation import Interval
 
 from sentilab.arrays import Floats
 from sentilab.errors import Unsuited
 from sentilab.features.base import Kind
 from sentilab.features.fold import Fold
-from sentilab.models.base import Learner
+from sentilab.models.base import POSITIVE, Learner
 from sentilab.predictors.base import Link
 from sentilab.predictors.linear import Linear
 from sentilab.targets import Target
 
-_POSITIVE = [Interval(Real, 0, None, closed="neither")]
 # Ten times closer takes 40% longer, and moves the held-out log loss by less than 1%.
 _TOLERANCE = 1e-3
 
@@ -30,7 +27,7 @@ class DenseLearner(Learner):
     takes = ("dense",)
     # An encoder brings knowledge of its own, so with few rows to go by it deserves more weight than n-grams.
     prior_weight: ClassVar[float] = 4.0
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"C": _POSITIVE, "alpha": _POSITIVE}
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {"C": POSITIVE, "alpha": POSITIVE}
 
 
 class JointLogReg(DenseLearner):

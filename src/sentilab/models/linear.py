@@ -17,7 +17,7 @@ from sklearn.utils._param_validation import Interval, Options, StrOptions
 
 from sentilab.arrays import Floats
 from sentilab.features.fold import Fold
-from sentilab.models.base import ClassWeight, class_weights
+from sentilab.models.base import CLASS_WEIGHT, POSITIVE, ClassWeight, class_weights
 from sentilab.models.classifier import Classifier
 from sentilab.predictors.base import Link
 from sentilab.predictors.linear import Linear
@@ -29,21 +29,20 @@ _DUAL_PASSES: dict[Link, int] = {"logistic": 100, None: 2000}
 # same objective; on small data a closer fit costs nothing.
 _DUAL_TOLERANCE, _SMALL_DUAL_TOLERANCE, _SMALL_ENTRIES = 0.1, 0.003, 200_000
 _PRIMAL_TOLERANCE: dict[Link, float] = {"logistic": 1e-4, None: 1e-3}
-_POSITIVE = Interval(Real, 0, None, closed="neither")
 
 
 class OneAgainstRest(Classifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "C": [_POSITIVE],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
+        "C": POSITIVE,
+        "class_weight": CLASS_WEIGHT,
         "fit_intercept": ["boolean"],
-        "tol": [_POSITIVE, None],
+        "tol": [*POSITIVE, None],
         "max_iter": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
         "l1_ratio": [Options(Real, {0, 1})],
         "penalty": [StrOptions({"l1", "l2"})],
         "loss": [StrOptions({"hinge", "squared_hinge"})],
-        "alpha": [_POSITIVE],
+        "alpha": POSITIVE,
         "beta": [Interval(Real, 0, 1, closed="both")],
         "ratio_power": [Interval(Real, 0, 4, closed="both")],
         "use_idf": ["boolean"],

@@ -8,11 +8,11 @@ from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval
 
 from sentilab.arrays import Floats
 from sentilab.features.fold import Fold
-from sentilab.models.base import ClassWeight, class_weights
+from sentilab.models.base import CLASS_WEIGHT, ClassWeight, class_weights
 from sentilab.models.classifier import Classifier
 from sentilab.predictors.base import Link
 from sentilab.predictors.constant import Constant
@@ -29,7 +29,7 @@ class NaiveBayes(Classifier):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "alpha": [Interval(Real, 0, None, closed="left")],
         "fit_prior": ["boolean"],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
+        "class_weight": CLASS_WEIGHT,
     }
 
     def __init__(self, *, alpha: float = 1.0, fit_prior: bool = True, class_weight: ClassWeight = None) -> None:

@@ -99,9 +99,19 @@ class NBLogReg(NBSVM):
         max_iter: int = 10_000,
         random_state: int = 0,
     ) -> None:
-        super().__init__(C=C, alpha=alpha, beta=1.0, ratio_power=ratio_power, use_idf=use_idf, unit_rows=unit_rows)
-        self.class_weight, self.fit_intercept = class_weight, fit_intercept
-        self.tol, self.max_iter, self.random_state = tol, max_iter, random_state
+        super().__init__(
+            C=C,
+            alpha=alpha,
+            beta=1.0,
+            ratio_power=ratio_power,
+            use_idf=use_idf,
+            unit_rows=unit_rows,
+            class_weight=class_weight,
+            fit_intercept=fit_intercept,
+            tol=tol,
+            max_iter=max_iter,
+            random_state=random_state,
+        )
 
     def learn(self, fold: Fold) -> Linear:
         sizes = fold.class_sizes

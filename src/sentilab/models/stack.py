@@ -65,7 +65,7 @@ class Stack(Classifier):
         return self.cross_fit(fold)[0]
 
     def cross_fit(self, fold: Fold) -> tuple[Stacked, HeldOut]:
-        members = self._serving({name: source.gives for name, source in fold.sources.items()}, fold.target)
+        members = self._serving(fold.kinds, fold.target)
         fitted, scores, truth = cross_fit(members, fold, _INNER_FOLDS, self.held_rows)
         priors = np.array([model.prior_weight for model, _ in members])
         combination = fit_combination(

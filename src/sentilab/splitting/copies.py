@@ -3,8 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from sentilab.arrays import Flags, Floats, Integers
+from sentilab.arrays import Flags, Floats, Integers, blocks_of
 from sentilab.splitting.groups import components, renumber
 
 Signatures = NDArray[np.uint8]
@@ -83,7 +82,7 @@ def _signatures(texts: list[str]) -> Signatures:
     """One-permutation MinHash (Li et al. 2012): a byte of the least hash in each bin, or 0 for an empty bin."""
     signatures = np.zeros((len(texts), _BINS), np.uint8)
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    for start, end in _blocks(lengths + _BINS):
+    for start, end in blocks_of(lengths + _BINS, _BLOCK):
         characters = np.frombuffer(("".join(texts[start:end]) + " " * _SHINGLE).encode("utf-32-le"), np.uint32)
         hashes = np.zeros(len(characters) - _SHINGLE, np.uint32)
         for offset in range(_SHINGLE):
@@ -100,11 +99,6 @@ def _signatures(texts: list[str]) -> Signatures:
         signatures[start:end] = ((least % 255 + 1) * (least != empty)).reshape(-1, _BINS)
     signatures[lengths < _SHORTEST] = 0
     return signatures
-
-
-def _blocks(sizes: Integers) -> Iterator[tuple[int, int]]:
-    starts = np.unique((sizes.cumsum() - sizes) // _BLOCK, return_index=True)[1].tolist()
-    return pairwise([*starts, len(sizes)])
 
 
 def _similar_pairs(signatures: Signatures) -> tuple[Integers, Integers, Floats]:
