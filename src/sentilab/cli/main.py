@@ -80,6 +80,8 @@ def _prepare_process() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
     os.environ.update(QUIET_MLFLOW)
+    # OpenBLAS's idle threads would spin after each import and fork, on the cores that the work needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     logging.getLogger("matplotlib").setLevel(logging.ERROR)
     # Imports make millions of objects that live forever; collecting as often as usual costs a fifth of start-up.
     gc.set_threshold(100_000, 20, 100)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sentilab.arrays import renumber
 from sentilab.data.spelling import label_value
 from sentilab.targets import Labels, Target
 
@@ -70,7 +71,8 @@ class Corpus:
     @cached_property
     def text_ids(self) -> NDArray[np.int64]:
         """The same number for texts that are identical."""
-        return np.concatenate([chunk.indices for chunk in self.texts.dictionary_encode().chunks], dtype=np.int64)
+        # Sorting copies no text, as a dictionary of them would.
+        return renumber(np.asarray(pc.rank(self.texts, tiebreaker="dense")))
 
     @cached_property
     def content_hash(self) -> str:

@@ -74,7 +74,7 @@ def vocabulary_table(fold: Fold) -> pa.Table:
         return pa.table({"word": pa.array([], pa.string())})
     fold, view = fold.only([name]), fold.view(name)
     words = view.word_columns()
-    texts = np.bincount(fold.matrix.indices, minlength=len(view))[words]
+    texts = fold.texts[words]
     order = np.argsort(-texts, kind="stable")[: min(_WORDS, _MOST_CELLS // len(fold.class_sizes))]
     words, texts = words[order], texts[order]
     columns = {"word": view.names(words), "texts": texts, "P(word)": (texts / len(fold.rows)).round(6)}

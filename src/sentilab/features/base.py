@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
@@ -153,8 +154,15 @@ def side_by_side(matrices: Sequence[Matrix]) -> Any:
     if len(matrices) == 1:
         return matrices[0]
     if any(map(sparse.issparse, matrices)):
-        return sparse.hstack(list(map(sparse.csr_array, matrices)), format="csr")
+        return reduce(_beside, map(sparse.csr_array, matrices))
     return np.hstack(matrices)
+
+
+def _beside(left: sparse.csr_array, right: sparse.csr_array) -> sparse.csr_array:
+    """As a sum, which takes half the time and half the memory of `sparse.hstack`."""
+    shape = left.shape[0], left.shape[1] + right.shape[1]
+    moved = sparse.csr_array((right.data, right.indices + left.shape[1], right.indptr), shape)
+    return sparse.csr_array((left.data, left.indices, left.indptr), shape) + moved
 
 
 def column_names(views: Iterable[Columns], columns: Integers) -> list[str]:

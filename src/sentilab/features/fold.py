@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sentilab.arrays import Floats, Integers
 from sentilab.features.base import FoldView, Inputs, Kind, Prepared, side_by_side
-from sentilab.features.weighting import presence_flags
+from sentilab.features.weighting import presence_flags, texts_holding
 from sentilab.targets import Labels, Target
 
 InnerSplitter = Callable[[Integers, int], list[tuple[Integers, Integers]]]
@@ -78,6 +78,11 @@ class Fold:
     @cached_property
     def flags(self) -> sparse.csr_array:
         return presence_flags(self.matrix)
+
+    @cached_property
+    def texts(self) -> Integers:
+        """How many texts hold each feature."""
+        return texts_holding(self.matrix)
 
     @cached_property
     def members(self) -> sparse.csr_array:

@@ -1,6 +1,5 @@
 """Many token sequences as flat arrays, so that each distinct string is worked on once."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,13 +23,16 @@ class Sequences:
 
     @classmethod
     def of(cls, lists: Iterable[Sequence[str]]) -> "Sequences":
-        # Each new token is numbered as it is first looked up. No list outlives its turn, which spares the collector.
-        places: dict[str, int] = defaultdict(count().__next__)
-        number, ids, offsets = places.__getitem__, array("i"), array("q", [0])
+        # No list outlives its turn, which spares the collector.
+        flat: list[str] = []
+        offsets = [0]
         for tokens in lists:
-            ids.extend(map(number, tokens))
-            offsets.append(len(ids))
-        return cls(list(places), np.asarray(ids), np.asarray(offsets))
+            flat += tokens
+            offsets.append(len(flat))
+        # Each new token is numbered as it is first looked up.
+        places: dict[str, int] = defaultdict(count().__next__)
+        ids = np.fromiter(map(places.__getitem__, flat), np.int32, len(flat))
+        return cls(list(places), ids, np.array(offsets, np.int64))
 
     @classmethod
     def join(cls, parts: Sequence["Sequences"]) -> "Sequences":

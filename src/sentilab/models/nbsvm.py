@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from sentilab.features.fold import Fold
-from sentilab.features.weighting import inverse_frequency, rescale, texts_holding
+from sentilab.features.weighting import inverse_frequency, rescale
 from sentilab.models.base import ClassWeight, class_weights
 from sentilab.models.classifier import Classifier
 from sentilab.models.combination import fit_combination
@@ -148,7 +148,7 @@ class RatioSum(Classifier):
     def learn(self, fold: Fold) -> Linear:
         """Where a class lacks a feature, r is the feature's term plus the class's. Only the rest is stored."""
         inside = fold.class_texts[:, fold.positive_classes.start :]
-        everywhere, alpha = texts_holding(fold.matrix) + self.alpha, self.alpha
+        everywhere, alpha = fold.texts + self.alpha, self.alpha
         rest = np.log1p(inside.data / alpha) - np.log1p(-inside.data / everywhere[inside.indices])
         sums = inside.sum(axis=0)
         offsets = (

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 
 from sentilab.arrays import Floats
 from sentilab.features.fold import Fold
-from sentilab.features.weighting import inverse_frequency, rescale, texts_holding
+from sentilab.features.weighting import inverse_frequency, rescale
 from sentilab.models.classifier import Classifier
 from sentilab.models.linear import OneAgainstRest
 from sentilab.predictors.linear import Linear, three_digits
@@ -94,7 +94,7 @@ def term_weighted(
 
 
 def _weighted(fold: Fold, idf_power: float, divergence_power: float, alpha: float) -> tuple[sparse.csr_array, Floats]:
-    idf = inverse_frequency(texts_holding(fold.matrix), len(fold.rows))
+    idf = inverse_frequency(fold.texts, len(fold.rows))
     divergence = _divergence(fold.class_texts, alpha) if divergence_power else 1
     scale = three_digits(idf**idf_power * divergence**divergence_power).astype(np.float64)
     return rescale(fold.matrix, scale, unit_rows=True), scale

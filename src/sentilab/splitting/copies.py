@@ -11,8 +11,8 @@ import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from sentilab.arrays import Flags, Floats, Integers, blocks_of
-from sentilab.splitting.groups import components, renumber
+from sentilab.arrays import Flags, Floats, Integers, blocks_of, renumber
+from sentilab.splitting.groups import components
 
 Signatures = NDArray[np.uint8]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sentilab.arrays import Flags, Integers
+from sentilab.arrays import Flags, Integers, first_rows, renumber
 
 # Joining groups through their copies may swell the largest by this share of the rows.
 _LARGEST_MERGE = 0.05
@@ -32,18 +32,6 @@ def components(one: Integers, other: Integers, count: int) -> Integers:
 
     edges = sparse.coo_array((np.ones(len(one), np.bool_), (one, other)), shape=(count, count))
     return np.asarray(connected_components(edges, directed=False)[1], np.int64)
-
-
-def first_rows(numbers: Integers) -> Integers:
-    """For each row, the first row that has the same number."""
-    _, firsts, inverse = np.unique(numbers, return_index=True, return_inverse=True)
-    return firsts[inverse]
-
-
-def renumber(numbers: Integers) -> Integers:
-    """From 0, in order of first appearance."""
-    firsts = first_rows(numbers)
-    return np.asarray((firsts == np.arange(len(numbers))).cumsum()[firsts] - 1)
 
 
 def members(numbers: Integers, count: int) -> list[Integers]:

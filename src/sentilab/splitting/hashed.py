@@ -5,11 +5,11 @@ import zlib
 import numpy as np
 import pyarrow as pa
 
-from sentilab.arrays import Flags, Integers
+from sentilab.arrays import Flags, Integers, renumber
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import Corpus
 from sentilab.splitting.base import Pair, Role
-from sentilab.splitting.groups import members, renumber
+from sentilab.splitting.groups import members
 from sentilab.splitting.stratified import StratifiedSplitter
 
 # Whole groups may overfill a part by this share of its size.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sentilab.arrays import Floats, Integers
+from sentilab.arrays import Floats, Integers, renumber
 from sentilab.config.cv import CvConfig
 from sentilab.data.corpus import Corpus
 from sentilab.splitting.base import Pair, Role, Splitter
-from sentilab.splitting.groups import members, renumber
+from sentilab.splitting.groups import members
 from sentilab.targets import Labels, Target
 
 

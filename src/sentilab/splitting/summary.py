@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sentilab.arrays import Flags, Integers
+from sentilab.arrays import Flags, Integers, first_rows
 from sentilab.data.corpus import DEV, TEST, Corpus
 from sentilab.data.wording import counted, listed
-from sentilab.splitting.groups import first_rows
 from sentilab.splitting.splits import Splits
 from sentilab.targets import Labels, Target
 
