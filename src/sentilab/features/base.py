@@ -65,6 +65,10 @@ class FittedView(Columns):
     @abstractmethod
     def transform(self, texts: Texts) -> Matrix: ...
 
+    def transform_sharing(self, texts: Texts, work: dict[Hashable, Any]) -> Matrix:
+        """`work` holds what a model's other views have made of the same texts."""
+        return self.transform(texts)
+
     def describe(self) -> dict[str, Any]:
         """Plain values and arrays, from which `Featurizer.load` makes it again."""
         return {}

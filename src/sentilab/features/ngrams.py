@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -140,8 +140,13 @@ class FittedNgrams(FittedView):
         return self.vocabulary.names(columns)
 
     def transform(self, texts: Texts) -> sparse.csr_array:
-        config = self.view.vectorizer
-        return weigh(count_known(self.tokenizer(texts), self.vocabulary, config.ngram_range), config, self.idf)
+        return self.transform_sharing(texts, {})
+
+    def transform_sharing(self, texts: Texts, work: dict[Hashable, Any]) -> sparse.csr_array:
+        tokenizer, config = self.tokenizer, self.view.vectorizer
+        if (key := tokenizer.split_key) not in work:
+            work[key] = tokenizer.split(texts, cores=1)
+        return weigh(count_known(tokenizer.refine(work[key]), self.vocabulary, config.ngram_range), config, self.idf)
 
     def requirements(self) -> list[str]:
         uses_nltk = self.view.tokenizer.stem or self.tokenizer.splitter in (splitters.treebank, splitters.tweet)

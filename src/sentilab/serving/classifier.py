@@ -1,6 +1,6 @@
 """A model with its views: texts in, labels out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,4 +100,6 @@ class TextClassifier:
     def _inputs(self, texts: Any) -> Iterator[Inputs]:
         for block in in_blocks(texts_in(texts, self.text_columns), _BLOCK_BYTES):
             for start in range(0, len(block), _BLOCK_ROWS):
-                yield {name: view.transform(block.slice(start, _BLOCK_ROWS)) for name, view in self.views.items()}
+                rows = block.slice(start, _BLOCK_ROWS)
+                work: dict[Hashable, Any] = {}
+                yield {name: view.transform_sharing(rows, work) for name, view in self.views.items()}
