@@ -1,11 +1,10 @@
 """Every tokenizer and model, and each way of using a model, beside the stock way of doing the same.
 
-    python benchmarks/wide.py [fit predict commands api]
+    python benchmarks/wide.py [fit predict commands]
 
-reader.py covers the file formats, and report.py the reports and comparisons.
+sizes.py covers the recipes and the other commands, reader.py the file formats, and report.py many runs.
 """
 
-import io
 import pickle
 import statistics
 import subprocess
@@ -14,7 +13,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import contextmanager
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -23,8 +22,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import requests
-from omegaconf import OmegaConf
-from processes import ENVIRONMENT, PEERS, SENTILAB, as_parquet, dataset, hardware, header, row, timed
+from processes import ENVIRONMENT, SENTILAB, as_parquet, dataset, hardware, header, row, timed
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
@@ -228,27 +226,10 @@ def post(url: str, texts: list[str]) -> None:
     requests.post(url, json={"inputs": texts}, timeout=60).raise_for_status()
 
 
-def api(scratch: Path) -> None:
-    """`sentilab.run` beside the body of plain.py, both tracked, with the libraries already loaded."""
-    sys.path.append(str(PEERS))
-    import plain
-
-    header("A tracked run from Python", "sentilab", "Stock", "Ratio")
-    reviews = dataset("imdb_train")
-    with chdir(scratch), redirect_stdout(io.StringIO()):
-        times = {}
-        for rows in (200, 300, 5000):
-            path = as_parquet(reviews.sample(rows, random_state=0), scratch / f"{rows}.parquet")
-            ours = partial(sentilab.run, path, "tokenizer=punct", "vectorizer=tfidf_bigrams", "model=logreg")
-            times[rows] = seconds(ours), seconds(partial(plain.main, OmegaConf.structured(plain.Config(str(path)))))
-    for rows in (300, 5000):
-        compare(f"{rows:,} reviews, s", *times[rows])
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(hardware())
-    parts = {"fit": fit, "predict": predict, "commands": commands, "api": api}
+    parts = {"fit": fit, "predict": predict, "commands": commands}
     with tempfile.TemporaryDirectory() as folder:
         for part in sys.argv[1:] or parts:
             parts[part](Path(folder))
