@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sentilab.serving.classifier import TextClassifier as TextClassifier
     from sentilab.serving.explanation import Explanation as Explanation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported on first use, which keeps `import sentilab` and the command's start quick.
 _MODULES = {

@@ -1,5 +1,6 @@
 """Import what a `_target_` names."""
 
+import importlib
 import pkgutil
 import sys
 from typing import Any
@@ -14,7 +15,7 @@ def import_object(target: str) -> Any:
     for old, new in _MOVED.items():
         target = target.replace(old, new)
     try:
-        return pkgutil.resolve_name(target)
+        return _resolve(target)
     except Exception as error:
         module = sys.modules.get(target.rpartition(".")[0])
         found = f" The module found was {module.__file__}." if module and hasattr(module, "__file__") else ""
@@ -23,3 +24,12 @@ def import_object(target: str) -> Any:
         )
         is_lookup = isinstance(error, ImportError | AttributeError | ValueError)
         raise SentilabError(f"Cannot import {target}: {type(error).__name__}: {error}.{advice * is_lookup}") from error
+
+
+def _resolve(target: str) -> Any:
+    try:
+        return pkgutil.resolve_name(target)
+    except AttributeError:
+        # It says the same of a package's module whose own imports fail, and this tells which of them did.
+        importlib.import_module(target.rpartition(":" if ":" in target else ".")[0])
+        raise

@@ -11,6 +11,8 @@ import pytest
 from helpers import ROOT
 from sklearn.metrics import f1_score
 
+from sentilab.reporting.sections.protocol import _encoders
+
 DATASETS = {"SST-2": "sst2", "SST-5": "sst5", "Emotion": "tweeteval_emotion"}
 
 
@@ -52,3 +54,13 @@ def test_three_datasets_become_a_compiled_table_with_no_hand_edit(tmp_path):
         100 * f1_score(truth, pd.read_csv(path)["predicted"], average="macro") for path in tmp_path.glob("ours-?.csv")
     ]
     assert printed("Ours")[4:6] == pytest.approx([np.mean(ours), np.std(ours, ddof=1)], abs=0.006)
+
+
+def test_each_encoder_is_named_with_its_own_revision():
+    options = {
+        "vectorizer.encoder": "first",
+        "views.a.vectorizer.revision": "b" * 40,
+        "views.a.vectorizer.encoder": "second",
+        "vectorizer.revision": "a" * 40,
+    }
+    assert set(_encoders(options)) == {"first (revision aaaaaaa)", "second (revision bbbbbbb)"}

@@ -234,6 +234,20 @@ def test_class_weight_names_any_label(project, weights):
     assert run.metrics["cv_recall_class_tres_bon"] > run.metrics["cv_recall_class_negative"] + 0.1
 
 
+def test_class_weight_finds_a_class_by_its_number(project):
+    frame = reviews().replace({"positive": "01", "negative": "02"})
+    (run,) = sweep(project, "model=logreg", "model.class_weight={1:50}", frame=frame).runs
+    assert run.metrics["cv_recall_class_01"] > run.metrics["cv_recall_class_02"] + 0.1
+
+
+def test_a_module_in_a_package_is_told_which_of_its_imports_failed(project, monkeypatch):
+    monkeypatch.syspath_prepend(project)
+    (project / "our_lab").mkdir()
+    (project / "our_lab/models.py").write_text("import not_installed_here")
+    with pytest.raises(SentilabError, match="No module named 'not_installed_here'"):
+        run_file(project, "model._target_=our_lab.models.Mine")
+
+
 def test_a_reused_run_follows_the_latest_sweep_and_its_ranking(project):
     (alone,) = run_file(project, NB, "cv.dev_size=0.3").runs
     summary = run_file(project, NB, "cv.dev_size=0.3", "model.alpha=1,30,0.01", "select=dev", "metric=log_loss")

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-import yaml
 
 from sentilab.artifacts import names
 from sentilab.audit.base import Check, Evidence, Finding, Shortcut, Suspects
@@ -65,8 +63,8 @@ class Audit:
 
 def audit_run(store: Store, run: RunRecord, include_test: bool = False) -> Audit:
     evidence = Evidence(
-        split=store.read(run, names.SPLIT, pq.read_table),
-        predictions=store.read(run, names.PREDICTIONS, pq.read_table),
+        split=store.table(run, names.SPLIT),
+        predictions=store.table(run, names.PREDICTIONS),
         are_probabilities=any(key.endswith("_log_loss") for key in run.metrics),
         texts=store.texts(run),
         has_near_copies=run.params.get("cv.group_duplicates") == "true",
@@ -80,8 +78,7 @@ def audit_run(store: Store, run: RunRecord, include_test: bool = False) -> Audit
 def _removed(store: Store, run: RunRecord) -> list[str]:
     if run.params.get("tokenizer.remove", "[]") == "[]":
         return []
-    removed = store.read(run, names.CONFIG, lambda path: yaml.safe_load(path.read_bytes()))["tokenizer"]["remove"]
-    return list(TokenizerConfig(remove=removed).remove)
+    return list(TokenizerConfig(remove=store.options(run, "tokenizer")["remove"]).remove)
 
 
 def removal_override(removals: Sequence[str]) -> str:

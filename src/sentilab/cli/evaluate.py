@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import yaml
 from pydantic import ValidationError
 from rich.console import Console
 from rich.text import Text
@@ -36,7 +35,7 @@ from sentilab.reporting.assessment import Assessment, assess, with_interval
 from sentilab.reporting.outputs import checked_output, write_output
 from sentilab.reporting.slices import slice_scores
 from sentilab.serving.classifier import TextClassifier
-from sentilab.tracking.classifiers import dataset_of, open_model, run_table, training_rows
+from sentilab.tracking.classifiers import open_model, training_rows
 from sentilab.tracking.records import RunRecord
 from sentilab.tracking.store import Store
 
@@ -95,9 +94,9 @@ def main(arguments: list[str]) -> None:
 
 def _dataset_options(store: Store, run: RunRecord) -> dict[str, Any]:
     """Where they name no label column, with the one that the run found."""
-    dataset = store.read(run, names.CONFIG, lambda path: dict(yaml.safe_load(path.read_bytes())["dataset"]))
+    dataset = store.options(run, "dataset")
     is_named = isinstance(dataset.get("label"), str | list)
-    return dataset if is_named else dataset | {"label": dataset_of(store, run)["reading"].get("label column")}
+    return dataset if is_named else dataset | {"label": store.dataset(run)["reading"].get("label column")}
 
 
 def _load(options: argparse.Namespace, classifier: TextClassifier, dataset: Mapping[str, Any]) -> Corpus:
@@ -140,7 +139,7 @@ def _compared(found: Assessment, store: Store, run: RunRecord | None) -> Iterato
     if (seen := found.was_trained_on) is not None and 0 < seen.sum() < len(seen):
         yield "its unseen rows", found.predictions.take(~seen)
     if run:
-        scored = run_table(store, run, names.PREDICTIONS)
+        scored = store.table(run, names.PREDICTIONS)
         scored = scored.filter(pc.less_equal(scored["repeat"], 0))
         part = max(pc.unique(scored["part"]).to_pylist(), key=PARTS.index)
         yield f"the run's {PART_TITLES[part]}", as_predictions(scored.filter(pc.equal(scored["part"], part)))

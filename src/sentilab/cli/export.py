@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
     from sentilab.reporting.card import model_card
     from sentilab.reporting.outputs import checked_output
     from sentilab.serving.storage import save_classifier
-    from sentilab.tracking.classifiers import dataset_of, held_out, open_model, run_table
+    from sentilab.tracking.classifiers import held_out, open_model
     from sentilab.tracking.pyfunc import save_pyfunc
 
     store, own_code = open_store(options), set[str]()
@@ -35,8 +35,8 @@ def main(arguments: list[str]) -> None:
     folder = checked_output(options.folder, store, [run])
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise SentilabError(f"{folder} exists and is no empty folder. Nothing was written. Choose another name.")
-    rows = held_out(run_table(store, run, names.PREDICTIONS))
-    card = model_card(classifier, run, dataset_of(store, run), as_predictions(rows) if len(rows) else None)
+    rows = held_out(store.table(run, names.PREDICTIONS))
+    card = model_card(classifier, run, store.dataset(run), as_predictions(rows) if len(rows) else None)
     files, requirements = _behind(own_code)
     try:
         place = folder.resolve()

@@ -1,7 +1,7 @@
 """Cells become labels: spellings are merged, scores cut at thresholds, and classes renamed, left out or ordered."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,15 @@ from sentilab.data.label_cells import (
     split_cells,
 )
 from sentilab.data.limits import MAX_CLASSES
-from sentilab.data.spelling import MISSING, canonical_label, label_value, missing_labels, natural_order, usual_names
+from sentilab.data.spelling import (
+    MISSING,
+    canonical_label,
+    class_finder,
+    label_value,
+    missing_labels,
+    natural_order,
+    usual_names,
+)
 from sentilab.data.strings import distinct
 from sentilab.data.wording import counted, exclusion, listed, shown
 from sentilab.errors import SentilabError
@@ -126,7 +134,7 @@ def find_target(names: pa.Array, order: Sequence[str], where: str) -> Target:
 def match_labels(column: pa.Array | pa.ChunkedArray, target: Target) -> MatchedLabels:
     """Read a column of any type as labels of `target`, however they are spelled or joined."""
     values, indices = distinct(label_cells(pa.chunked_array(getattr(column, "chunks", [column]), column.type)))
-    class_of, gaps = _class_finder(target), MISSING - set(map(canonical_label, target.classes))
+    class_of, gaps = class_finder(target.classes), MISSING - set(map(canonical_label, target.classes))
     unknown: Counter[str] = Counter()
     found, is_empty = [], []
     for cell, labels, size in zip(values, _known_lists(values, target), np.bincount(indices).tolist(), strict=True):
@@ -157,16 +165,9 @@ def _label_lists(cells: list[str], config: DatasetConfig, where: str, like: Targ
     return split_cells(cells, SEPARATOR_NAMES.get(separator, separator) if separator else separator, where)
 
 
-def _class_finder(target: Target) -> Callable[[str], str | None]:
-    """A program that took the classes 01 and 2.50 for numbers writes them as 1 and 2.5."""
-    by_key = {canonical_label(name): name for name in target.classes}
-    by_value = {label_value(name): name for name in target.classes} | {None: None}
-    return lambda label: by_key.get(canonical_label(label)) or by_value.get(label_value(label))
-
-
 def _known_lists(cells: list[str], target: Target) -> list[list[str]]:
     """Where the classes are known, a cell is split in the way that gives the most of them."""
-    class_of = _class_finder(target)
+    class_of = class_finder(target.classes)
 
     def best_reading(cell: str) -> list[str]:
         if class_of(cell):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 
 # A comma before three digits could part thousands, so that spelling stays text.
@@ -34,6 +34,13 @@ def label_value(label: str) -> float | None:
     """The number that a label spells, if it does."""
     key = canonical_label(label)
     return float(key) if _NUMBER.fullmatch(key) else None
+
+
+def class_finder(classes: Sequence[str]) -> Callable[[str], str | None]:
+    """A program that took the classes 01 and 2.50 for numbers writes them as 1 and 2.5."""
+    by_key = {canonical_label(name): name for name in classes}
+    by_value = {label_value(name): name for name in classes} | {None: None}
+    return lambda label: by_key.get(canonical_label(label)) or by_value.get(label_value(label))
 
 
 def natural_order(label: str) -> tuple[object, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sentilab.config.run import RunConfig
-from sentilab.data.spelling import canonical_label
+from sentilab.data.spelling import class_finder
 from sentilab.errors import SentilabError
 from sentilab.imports import import_object
 from sentilab.models.adapter import Adapter
@@ -80,12 +80,11 @@ def _instantiate(value: Any, config: RunConfig) -> Any:
 
 def _by_class(weights: dict[Any, Any] | list[Any], classes: Sequence[str]) -> dict[str, float]:
     """From a mapping or a list of LABEL:WEIGHT, in any spelling."""
-    names = {canonical_label(label): label for label in classes} | {label: label for label in classes}
-    by_class = {}
+    class_of, by_class = class_finder(classes), {}
     for label, weight in (
         weights.items() if isinstance(weights, dict) else (str(w).rpartition(":")[::2] for w in weights)
     ):
-        if (name := names.get(str(label), names.get(canonical_label(str(label))))) is None:
+        if (name := class_of(str(label))) is None:
             raise SentilabError(f"model.class_weight names {label!r}, but the classes are: {', '.join(classes[:30])}.")
         if not re.fullmatch(r"\d*\.?\d+(e-?\d+)?", str(weight)) or not float(weight):
             raise SentilabError(f"model.class_weight gives {label!r} the weight {weight!r}; it must be above 0.")

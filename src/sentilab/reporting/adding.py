@@ -51,8 +51,7 @@ def add_predictions(
         metrics = scores.metrics | {key: run.metrics[key] for key in _SIZES}
         with tempfile.TemporaryDirectory() as temporary:
             write_scores(scores, folder := Path(temporary, "run"), name)
-            made = writer.add(run, name, params, metrics, folder)
-        added.append(writer.reuse(made, {records.COMMAND: command[:5000]}) or made)
+            added.append(writer.add(run, name, params, metrics, folder, command))
     return added
 
 

@@ -1,7 +1,6 @@
 """A run's files, read back from the store."""
 
 import hashlib
-import json
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from sentilab.arrays import Floats
 from sentilab.artifacts import names
@@ -32,7 +30,7 @@ class RunFiles:
     def dataset(self, run: RunRecord) -> dict[str, Any]:
         """dataset.json. What format 1 did not record is worked out from the run's options."""
         if run.id not in self._datasets:
-            data = self.store.read(run, names.DATASET, lambda path: json.loads(path.read_bytes()))
+            data = self.store.dataset(run)
             self._datasets[run.id] = _as_of_format_1(run, data) | data
         return self._datasets[run.id]
 
@@ -69,11 +67,11 @@ class RunFiles:
         return self._fold_keys[key]
 
     def split(self, run: RunRecord) -> pa.Table:
-        return self.store.read(run, names.SPLIT, _parquet)
+        return self.store.table(run, names.SPLIT)
 
     def scored(self, run: RunRecord, part: str) -> pa.Table:
         """The part's rows of predictions.parquet."""
-        table = self.store.read(run, names.PREDICTIONS, _parquet)
+        table = self.store.table(run, names.PREDICTIONS)
         # Each part's rows lie together.
         places = np.flatnonzero(pc.equal(table["part"], part))
         return table.slice(int(places[0]) if len(places) else 0, len(places))
@@ -90,10 +88,6 @@ def parts_of(run: RunRecord) -> list[str]:
 def each_row_once(scored: pa.Table) -> pa.Table:
     """Of repeated folds, the first repeat."""
     return scored.filter(scored["repeat"].to_numpy() <= 0)
-
-
-def _parquet(path: Path) -> pa.Table:
-    return pq.ParquetFile(path).read(use_threads=False)
 
 
 def _rows(path: Path) -> list[dict[str, str]]:

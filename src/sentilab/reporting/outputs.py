@@ -1,6 +1,5 @@
 """What no command may write over: its inputs, the runs' data and the store."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +7,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sentilab.artifacts import names
 from sentilab.artifacts.tables import write_tables
 from sentilab.config.run import is_data_path
 from sentilab.data.wording import counted
@@ -69,8 +67,8 @@ def _data_key(run: RunRecord) -> tuple[str | None, ...]:
 def _data_files(store: Store, run: RunRecord) -> Iterator[Path]:
     named = [value for key, value in run.params.items() if is_data_path(key) and value != "null"]
     # The run may be a report, or have lost its files, and then its options are all there is to go by.
-    with suppress(SentilabError, ValueError):
-        data = json.loads(store.file(run, names.DATASET).read_bytes())
+    with suppress(SentilabError):
+        data = store.dataset(run)
         named = data.get("files", [*named, data["source"]])
     # Format 1 has the paths as they were typed, most often in the store's own folder.
     homes = [Path(), *([store.location.database.parent] if store.location.database else [])]

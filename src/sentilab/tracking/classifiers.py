@@ -1,6 +1,5 @@
 """A saved model, with what only its run knows of it."""
 
-import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -32,8 +31,8 @@ def open_model(
     folder, run = _find_model(reference, store, experiment)
     classifier = load_classifier(folder, trust=trust, trusted=trusted)
     if run and not classifier.text_columns:
-        classifier = replace(classifier, text_columns=_text_columns(dataset_of(store, run)))
-    if run and with_thresholds and len(rows := held_out(run_table(store, run, names.PREDICTIONS))):
+        classifier = replace(classifier, text_columns=_text_columns(store.dataset(run)))
+    if run and with_thresholds and len(rows := held_out(store.table(run, names.PREDICTIONS))):
         from sentilab.evaluation.predictions import as_predictions
 
         classifier = replace(classifier, thresholds=Thresholds.learn(as_predictions(rows)))
@@ -53,7 +52,7 @@ def stored_texts(store: Store, run: RunRecord) -> pa.Array | None:
 
 def training_rows(store: Store, run: RunRecord) -> pa.Table | None:
     """The `text` and `label` of each row that the saved model was fitted on, if the store has the texts."""
-    split = run_table(store, run, names.SPLIT)
+    split = store.table(run, names.SPLIT)
     if run.params.get("cv.refit") != "all":
         split = split.filter(pc.equal(split["part"], "train"))
         # A run that thinned its training part, as with cv.shots, does not say which rows it kept.
@@ -61,16 +60,6 @@ def training_rows(store: Store, run: RunRecord) -> pa.Table | None:
             return None
     texts = stored_texts(store, run)
     return None if texts is None else split.append_column("text", texts.take(split["row"]))
-
-
-def run_table(store: Store, run: RunRecord, name: str) -> pa.Table:
-    import pyarrow.parquet as pq
-
-    return store.read(run, name, lambda path: pq.ParquetFile(path).read())
-
-
-def dataset_of(store: Store, run: RunRecord) -> dict[str, Any]:
-    return store.read(run, names.DATASET, lambda path: dict(json.loads(path.read_bytes())))
 
 
 def _find_model(reference: str | Path, store: Store, experiment: str | None) -> tuple[Path, RunRecord | None]:

@@ -20,6 +20,7 @@ from sentilab.tracking.ranking import leaderboards, outdated, ranks
 from sentilab.tracking.records import Experiment, Query, RunRecord
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from mlflow import MlflowClient
 
 STUDY_FILE = "study.json"
@@ -138,6 +139,18 @@ class Store:
         """What `parse` makes of a run's artifact. If it fails, the message names the damaged file."""
         return _parsed(self.file(run, name), parse, f"{name} of the run {run.name} ({run.id[:8]})")
 
+    def table(self, run: RunRecord, name: str) -> "pa.Table":
+        return self.read(run, name, _parquet)
+
+    def dataset(self, run: RunRecord) -> dict[str, Any]:
+        return self.read(run, names.DATASET, lambda path: dict(json.loads(path.read_bytes())))
+
+    def options(self, run: RunRecord, group: str) -> dict[str, Any]:
+        """Of one group, with their types, which params have lost."""
+        import yaml
+
+        return self.read(run, names.CONFIG, lambda path: dict(yaml.safe_load(path.read_bytes())[group]))
+
     def damaged(self, run: RunRecord, name: str = "") -> str | None:
         """A file of the run, or of its artifact `name`, that is missing or shorter than it was written.
 
@@ -156,17 +169,11 @@ class Store:
 
     def texts(self, run: RunRecord) -> list[str] | None:
         """The run's texts, by `row`, if they were stored."""
-        import pyarrow.parquet as pq
-
         # Beside the run's folder, which is where they stay if the experiment's own location does not follow a move.
         home = run.artifact_uri.removesuffix(f"/{run.id}/artifacts")
         path = self._fetch(home, texts_file(run.tags[records.DATA_HASH]))
         subject = f"{texts_file(run.tags[records.DATA_HASH])}, with the texts of the run {run.name},"
-        return (
-            None
-            if path is None
-            else _parsed(path, lambda path: list(pq.ParquetFile(path).read()["text"].to_pylist()), subject)
-        )
+        return None if path is None else _parsed(path, lambda path: list(_parquet(path)["text"].to_pylist()), subject)
 
     def study(self, experiment: Experiment) -> Study | None:
         path = self._fetch(experiment.artifact_location, STUDY_FILE)
@@ -250,6 +257,12 @@ class Store:
             said = ", ".join(words for words, holds in remarks.items() if holds) or "the only run"
             self._say(f"best is {best.name} ({best.id[:8]}): {said}")
         return best
+
+
+def _parquet(path: Path) -> "pa.Table":
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(path).read(use_threads=False)
 
 
 def _parsed(path: Path, parse: Callable[[Path], Content], subject: str) -> Content:

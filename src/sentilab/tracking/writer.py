@@ -118,16 +118,23 @@ class Writer(Store):
         return self._keep_one(run_id, tags[records.FINGERPRINT])
 
     def add(
-        self, like: RunRecord, name: str, params: Mapping[str, str], metrics: Mapping[str, float], folder: Path
+        self,
+        like: RunRecord,
+        name: str,
+        params: Mapping[str, str],
+        metrics: Mapping[str, float],
+        folder: Path,
+        command: str,
     ) -> RunRecord:
         """Log an outside model's files and scores as a finished run on the data and folds of `like`."""
-        dataset = self.read(like, names.DATASET, lambda path: json.loads(path.read_bytes()))
+        dataset = self.dataset(like)
         shutil.copyfile(self.file(like, names.DATASET), folder / names.DATASET)
         data = (records.DATASET, records.DATA_HASH, records.SOURCE_HASH, records.FOLDS_HASH)
         tags = {key: like.tags[key] for key in data if key in like.tags} | {
             records.FINGERPRINT: os.urandom(16).hex(),
             records.OUTSIDE: "true",
             records.METHOD: name,
+            records.COMMAND: command[:5000],
             records.HAS_MODEL: "false",
             records.CONVERGED: "true",
         }

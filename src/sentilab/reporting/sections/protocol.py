@@ -103,9 +103,12 @@ def _models(results: Results) -> Iterator[str]:
 
 
 def _encoders(options: Mapping[str, str]) -> Iterator[str]:
-    names = [value for key, value in options.items() if key.endswith("vectorizer.encoder")]
-    pins = [value for key, value in options.items() if key.endswith("vectorizer.revision") and value != "null"]
-    yield from (f"{settings.shown(name)} (revision {pin[:7]})" for name, pin in zip(names, pins, strict=False))
+    for key, pin in options.items():
+        if key.endswith("vectorizer.revision") and pin != "null":
+            # The revision of the view called encoder stands as the run's own. A view may inherit its encoder.
+            view = key.removesuffix("vectorizer.revision") or "views.encoder."
+            if name := options.get(f"{view}vectorizer.encoder", options.get("vectorizer.encoder")):
+                yield f"{settings.shown(name)} (revision {pin[:7]})"
 
 
 def _statistics(results: Results) -> Iterator[str]:
