@@ -6,6 +6,7 @@ from sklearn import naive_bayes as stock
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -161,3 +162,19 @@ def test_calibration_finds_a_planted_factor():
     truth = (scores * 2.5 + random.gumbel(size=scores.shape)).argmax(axis=1)
     fold = Fold({}, truth, truth, SingleLabel(("a", "b", "c")), None)
     assert fit_combination(scores[None], truth, fold, 0, biased=False).weights == pytest.approx(2.5, rel=0.05)
+
+
+def test_rare_classes_among_many_rows_reach_the_optimum_of_a_fit_on_all_rows():
+    random, rows = np.random.default_rng(0), 21_000
+    y = random.choice(5, rows, p=[0.6, 0.3, 0.07, 0.029, 0.001])
+    words = np.column_stack([y * 10 + random.integers(14, size=rows), random.integers(3000, size=(rows, 6))])
+    X = sparse.csr_array((np.ones(words.size), (np.arange(rows).repeat(7), words.ravel())))
+    X = sparse.csr_array((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)))
+    unit, signs = normalize(X), np.where(y[:, None] == np.arange(5), 1, -1)
+
+    def objectives(model):
+        losses = np.maximum(0, 1 - signs * (unit @ model.coef_.T + model.intercept_)) ** 2
+        return losses.sum(axis=0) + ((model.coef_**2).sum(axis=1) + model.intercept_**2) / 2
+
+    ours = TermWeightedSVM(idf_power=0, divergence_power=0, balance=0).fit(X, y)
+    np.testing.assert_allclose(objectives(ours), objectives(LinearSVC(tol=1e-6).fit(unit, y)), rtol=0.02)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from sentilab.arrays import Floats
+from sentilab.arrays import Flags, Floats
 from sentilab.features.fold import Fold
 from sentilab.features.weighting import inverse_frequency, rescale
 from sentilab.models.classifier import Classifier
@@ -15,6 +15,8 @@ from sentilab.predictors.linear import Linear, three_digits
 
 # Below this share of nonzero weights, a sparse matrix is the smaller one.
 _SPARSE = 0.25
+# Fewer rows fit the processor's cache, and leaving some out saves nothing. The sample is larger than a rare class.
+_MANY_ROWS, _RARE, _SAMPLE_STEP = 20_000, 0.1, 8
 
 
 class TermWeightedSVM(OneAgainstRest):
@@ -49,23 +51,45 @@ class TermWeightedSVM(OneAgainstRest):
 
     def learn(self, fold: Fold) -> Linear:
         matrix, scale = term_weighted(fold, self.idf_power, self.divergence_power, self.alpha)
-        if fold.target.exclusive:
+        if fold.target.exclusive and not _is_rare(fold.class_sizes.min(), len(fold.rows)):
             weights, bias = self.solve(matrix, fold.labels, self._row_weights(fold.labels))
         else:
-            fits = [self._solve_label(matrix, flags) for flags in fold.labels.T]
-            weights, bias = np.concatenate([each for each, _ in fits]), np.concatenate([each for _, each in fits])
+            weights, bias = np.empty((len(fold.positive_classes), len(scale))), np.empty(len(fold.positive_classes))
+            for place, c in enumerate(fold.positive_classes):
+                flags = fold.labels == c if fold.target.exclusive else fold.labels[:, c]
+                (weights[place],), (bias[place],) = self._solve_class(
+                    matrix, flags, self._row_weights(fold.labels if fold.target.exclusive else flags)
+                )
         weights *= scale
         weights = three_digits(weights.T)
         return Linear(tuple(fold.sources), _compact(weights), bias, norm_weights=scale[:, None] ** 2)
 
-    def _solve_label(self, matrix: sparse.csr_array, flags: Any) -> tuple[Floats, Floats]:
+    def _solve_class(self, matrix: sparse.csr_array, flags: Flags, row_weights: Floats) -> tuple[Floats, Floats]:
+        """Rows beyond the margin have no say in an SVM, and for a rare class that is most of them.
+
+        So it is fitted on its own rows and a sample of the others, then again with those that the fit leaves inside the
+        margin, until the rows that are left out meet the solver's tolerance too.
+        """
         if flags.all() or not flags.any():
             return np.zeros((1, matrix.shape[1])), np.array([1.0 if flags.any() else -1.0])
-        return self.solve(matrix, flags, self._row_weights(flags.astype(np.int64)))
+        if not _is_rare(flags.sum(), len(flags)):
+            return self.solve(matrix, flags, row_weights)
+        used = flags.copy()
+        used[::_SAMPLE_STEP] = True
+        while True:
+            weights, bias = self.solve(matrix[used], flags[used], row_weights[used])
+            depth = matrix @ weights[0] + bias + 1
+            if not (depth[~used] > self.tol / 2).any():
+                return weights, bias
+            used |= depth > 0
 
     def _row_weights(self, labels: Any) -> Floats:
         sizes = np.bincount(labels)
-        return np.asarray(((sizes.mean() / sizes) ** self.balance)[labels])
+        return np.asarray((sizes.mean() / sizes[labels.astype(np.int64)]) ** self.balance)
+
+
+def _is_rare(size: int, rows: int) -> bool:
+    return bool(rows >= _MANY_ROWS and size < _RARE * rows)
 
 
 class Centroid(Classifier):
