@@ -76,7 +76,7 @@ def test_of_many_classes_the_most_confused_are_drawn():
 
 def test_a_run_draws_its_figures_without_matplotlib(tmp_path):
     code = (
-        "import sys, numpy; from sentilab.artifacts.figures import *; "
+        "import sys, numpy; from sentilab.artifacts.figures import *; from sentilab.artifacts.sheet import save_png; "
         "save_png(confusion_figure(numpy.eye(2), ['é', 'b'], 'cv', 'run'), 'a.png'); print(*sys.modules)"
     )
     assert "matplotlib" not in subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
