@@ -6,6 +6,7 @@ python benchmarks/faults.py [--kills 50] [--runs 500]
 import argparse
 import os
 import random
+import re
 import signal
 import subprocess
 import tempfile
@@ -34,7 +35,8 @@ def outcome(folder: Path) -> list[tuple[object, ...]]:
     described = []
     for run in (run for run in runs if run.finished):
         home = store.file(run, "model").parent
-        files = sorted(str(path.relative_to(home)) for path in home.rglob("*"))
+        # MLflow's UI wants the time in an image's name.
+        files = sorted(re.sub(r"timestamp\+\d+", "", str(path.relative_to(home))) for path in home.rglob("*"))
         scores = {key: value for key, value in run.metrics.items() if not key.endswith("seconds")}
         described.append(
             (run.name, scores, files, sentilab.load_model(home / "model").predict("fine"), len(store.texts(run)))

@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, redirect_stdout
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -113,7 +114,8 @@ def commands(folder: Path) -> Times:
     models = sentilab.load_model(folder / "ours"), pipeline
     yield "`predict` in Python, the test part", *(seconds(partial(model.predict, texts), repeats) for model in models)
     with served(folder / "ours", 5801) as our_url, served(folder / "stock", 5802) as stock_url:
-        yield "Served, the test part", *(seconds(partial(post, url, texts), repeats) for url in (our_url, stock_url))
+        for name, sent, count in (("the test part", texts, repeats), ("one text", texts[:1], 501)):
+            yield f"Served, {name}", *(seconds(partial(post, url, sent), count) for url in (our_url, stock_url))
 
 
 def python(folder: Path) -> Times:
@@ -125,7 +127,8 @@ def python(folder: Path) -> Times:
         return seconds(lambda: sentilab.run(pd.read_parquet(path), *overrides)), seconds(stock)
 
     pd.read_parquet(folder / "train.parquet")[:200].to_parquet(folder / "first.parquet")
-    with chdir(folder), redirect_stdout(io.StringIO()):
+    # One place for both sizes, as MLflow stays connected to the first plain.db that it opens.
+    with chdir(folder.parent), redirect_stdout(io.StringIO()):
         both(folder / "first.parquet")
         times = both(folder / "train.parquet")
     yield "`sentilab.run` on a frame", *times
@@ -141,11 +144,10 @@ def main(names: list[str], size: str | None) -> None:
     warnings.simplefilter("ignore")
     print(hardware())
     header("Job", "Size", "sentilab s", "Stock s", "Ratio")
-    for name in names or CASES:
-        for each in [size] if size else ["small", "large"]:
-            with tempfile.TemporaryDirectory() as scratch:
-                for job, ours, stock in CASES[name](corpus(SETS.get(name, "steam"), each, Path(scratch))):
-                    row(job, each, ours, stock, f"{stock / ours:.1f}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, each in product(names or CASES, [size] if size else ["small", "large"]):
+            for job, ours, stock in CASES[name](corpus(SETS.get(name, "steam"), each, Path(scratch))):
+                row(job, each, ours, stock, f"{stock / ours:.1f}")
 
 
 if __name__ == "__main__":
