@@ -23,8 +23,7 @@ def load(folder: Path, name: str) -> SentenceTransformer:
                 str(folder),
                 trust_remote_code=False,
                 local_files_only=True,
-                # Batches are short and have no padding, where plain attention is the faster.
-                model_kwargs={"use_safetensors": True, "dtype": torch.float32, "attn_implementation": "eager"},
+                model_kwargs={"use_safetensors": True, "dtype": torch.float32, "attn_implementation": _attention()},
                 config_kwargs={"output_hidden_states": True},
             )
     except Exception as error:
@@ -57,6 +56,14 @@ def _quiet() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+def _attention() -> str | None:
+    """Plain attention is the faster on short batches where the processor has bfloat16, and otherwise no faster.
+
+    With AVX2 alone it also rounds a short window by the size of its batch, which the model's default does not.
+    """
+    return "eager" if torch.cpu.get_capabilities().get("avx512_bf16") else None
+
+
 def _has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware has it. Emulated, it is slower than float32."""
     if os.environ.get("SENTILAB_BFLOAT16") == "0":
@@ -69,7 +76,8 @@ def _has_bfloat16(device: torch.device) -> bool:
 def _pack(layer: Any) -> None:
     """Lay the weights out for oneDNN once, as torch.compile would, without its minute of compiling.
 
-    The default for float32, MKL, is half as fast on AMD processors.
+    The default for float32, MKL, is half as fast on AMD processors with AVX-512. On those without, it is a tenth
+    faster, but rounds a batch of two or three tokens differently from a larger one.
     """
     weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 512)
     layer.forward = lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, layer.bias, "none", [], "")
